@@ -13,8 +13,8 @@ import pytest
 
 import obliq
 from obliq import ObliqError
-from obliq.data.files import open_table
 from obliq.data.tables import as_table
+from obliq.io.opening import open_table
 
 FILES = Path(__file__).parent / "files"
 REFUSED = {"below-detection.csv": "'<5'.*--drop-censored", "mistyped-number.csv": "'51O.2'"}

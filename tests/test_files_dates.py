@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import obliq
-from obliq.data.files import open_table
+from obliq.io.opening import open_table
 
 MOMENTS = [datetime(2024, 1, 5, 0, 30), datetime(2024, 1, 17, 12), datetime(2024, 3, 2, 18, 45)]
 DAYS = np.array([moment.replace(tzinfo=UTC).timestamp() / 86_400 for moment in MOMENTS])

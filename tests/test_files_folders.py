@@ -10,7 +10,8 @@ import polars as pl
 import pytest
 
 from obliq import ObliqError
-from obliq.data.files import FileTable, open_table
+from obliq.io.opening import open_table
+from obliq.io.table import FileTable
 
 
 @pytest.fixture

@@ -17,7 +17,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from obliq import ObliqError
-from obliq.data.files import blocks, open_table
+from obliq.io import blocks
+from obliq.io.opening import open_table
 
 SCALE = int(os.environ.get("OBLIQ_FUZZ", "1"))
 fuzz = settings(max_examples=100 * SCALE, derandomize=SCALE == 1, deadline=None, database=None)

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from obliq import ObliqError
-from obliq.data.files import open_table
+from obliq.io.opening import open_table
 
 X, Y = [12.4, 25.1, 31.9, 48.2, 55.7, 61.3], [13.0, 24.2, 33.5, 47.1, 58.4, 60.9]
 SUMS, MEANS, SDS = "234.6,237.1", "39.1,39.5", "19.0,19.2"

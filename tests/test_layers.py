@@ -8,8 +8,8 @@ import pytest
 from conftest import ROOT
 
 SOURCE = ROOT / "src" / "obliq"
-BASE = ("errors", "elementwise", "forks", "kernels", "progress", "threads")
-LAYERS = ("data", "core", "methods", "intervals", "fitting", "studies", "show", "cli")
+BASE = ("arrays", "errors", "elementwise", "forks", "kernels", "memory", "progress", "threads", "times")
+LAYERS = ("io", "data", "core", "methods", "intervals", "fitting", "studies", "show", "cli")
 FRONT = ("__init__", "__main__", "plot", "sklearn")
 RANKS = dict.fromkeys(BASE, -1) | {name: rank for rank, name in enumerate(LAYERS)} | dict.fromkeys(FRONT, len(LAYERS))
 DISPLAY = ("__str__", "_repr_html_", "to_html")

@@ -11,7 +11,7 @@ from many_fits import MOMENT_LINES, assert_same, awkward_groups
 
 import obliq
 from obliq import ObliqError
-from obliq.data.files import FileTable
+from obliq.io.table import FileTable
 
 
 @pytest.fixture
@@ -108,7 +108,7 @@ def test_memory_does_not_grow_with_the_rows(rng, tmp_path):
 
 def test_a_method_that_needs_all_rows_says_so_first(tmp_path, monkeypatch, command):
     pl.DataFrame({"x": np.arange(1e6), "y": np.arange(1e6)}).write_parquet(path := tmp_path / "large.parquet")
-    monkeypatch.setattr("obliq.data.memory.available_bytes", lambda: 10**8)
+    monkeypatch.setattr("obliq.memory.available_bytes", lambda: 10**8)
     monkeypatch.setattr("obliq.data.parts.FEWEST_STREAMED_ROWS", 0)
     monkeypatch.delattr(FileTable, "_read_whole")
     code, _, message = command("fit", path, "--method", "theil-sen")

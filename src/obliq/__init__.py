@@ -28,7 +28,7 @@ from obliq.studies.which_line import LineComparison, compare_lines
 
 if TYPE_CHECKING:
     from obliq import plot
-    from obliq.data.files import open_table
+    from obliq.io.opening import open_table
     from obliq.studies.agreement import Agreement, agreement
 
 __version__ = "0.1.0"
@@ -82,7 +82,7 @@ def __getattr__(name: str) -> Any:
     if name in ("plot", "sklearn"):
         return import_module(f"obliq.{name}")
     if name == "open_table":
-        return import_module("obliq.data.files").open_table
+        return import_module("obliq.io.opening").open_table
     if name in ("agreement", "Agreement"):
         return getattr(import_module("obliq.studies.agreement"), name)
     raise AttributeError(f"module 'obliq' has no attribute {name!r}")

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.errors import ObliqError, require_extra
 from obliq.fitting.verbs import fit
 from obliq.methods.base import Method

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from obliq.cli.options import JsonFlag, MethodChoice, Settings, Source, keywords_of, option, some_flags
 from obliq.cli.output import check_output, print_result, say, whole_file
-from obliq.data.tables import matching_names
 from obliq.errors import ObliqError
+from obliq.io.columns import matching_names
 from obliq.methods.base import Method
 
 if TYPE_CHECKING:
-    from obliq.data.files import FileTable
+    from obliq.io.table import FileTable
 
 EXAMPLES = [
     "obliq agree assay.csv -x serum -y plasma -o report.html",

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from obliq.cli.options import JsonFlag, MethodChoice, Settings, Source, option
 from obliq.cli.output import TABLES, check_output, print_result, say, say_notes, whole_file
-from obliq.data.tables import Table
 from obliq.errors import ObliqError
 from obliq.fitting.many import fit_groups, fit_rolling
 from obliq.fitting.verbs import fit
+from obliq.io.columns import Table
 from obliq.show.many import outcomes
 from obliq.studies.points import point_columns
 from obliq.studies.which_line import compare_lines

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from obliq.data.tables import list_names
 from obliq.errors import ObliqError
 from obliq.fitting.verbs import fit
+from obliq.io.columns import list_names
 from obliq.methods import METHODS, method_named
 from obliq.methods.base import Method
 from obliq.methods.bces import LINES
 
 if TYPE_CHECKING:
-    from obliq.data.files import FileTable
+    from obliq.io.table import FileTable
 
 
 def option(help: str, *names: str, panel: str | None = None, metavar: str | None = None, choices: Any = ()) -> Any:
@@ -56,7 +56,7 @@ class Source:
 
     def open(self, *taken: str | None) -> tuple["FileTable", str, str]:
         """The table, and its columns of x and y. `taken` names columns that other flags use."""
-        from obliq.data.files import open_table
+        from obliq.io.opening import open_table
 
         if os.path.isfile(self.file) and os.path.getsize(self.file) > _LARGE_BYTES:
             Thread(target=_load_kernels).start()

@@ -48,7 +48,7 @@ def check_output(path: Path, source: str, suffixes: tuple[str, ...]) -> None:
 
 
 def _input_files(source: str) -> list[str]:
-    from obliq.data.files.listing import list_files, names_several
+    from obliq.io.listing import list_files, names_several
 
     return [member.path for member in list_files(source)[0]] if names_several(source) else [source]
 

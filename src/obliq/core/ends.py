@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from obliq.data.rows import Indexes
+from obliq.arrays import Floats, Indexes
 from obliq.data.sample import Sample
-from obliq.data.values import Floats, for_kernels
+from obliq.data.values import for_kernels
 from obliq.kernels import kernel
 from obliq.threads import map_chunks
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from obliq.arrays import Floats
 from obliq.core.ellipse import Ellipse, as_count
 from obliq.core.line import Points, direction_of
 from obliq.core.solver import ROUNDING
@@ -14,7 +15,7 @@ from obliq.core.summary import LARGEST_SPREAD, SMALLEST_SPREAD, Summary, merge
 from obliq.core.tally import summarise_any
 from obliq.data.parts import gather_or_stream
 from obliq.data.sample import Missing
-from obliq.data.values import Floats, as_floats, as_number, as_point
+from obliq.data.values import as_floats, as_number, as_point
 from obliq.errors import ObliqError
 
 

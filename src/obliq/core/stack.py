@@ -6,10 +6,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from obliq.arrays import Floats, Indexes
 from obliq.core.solver import ERROR_ELLIPSE, OUT_OF_RANGE, SOLVED, TOO_FEW, Rule, Solution, overruled, solve
 from obliq.core.summary import EMPTY, LARGEST_SPREAD, SMALLEST_SPREAD, Summary, about, merge, summarise_rows
-from obliq.data.rows import Indexes
-from obliq.data.values import Floats
 from obliq.kernels import FETCHED_TOGETHER, formula, inlined, kernel
 
 

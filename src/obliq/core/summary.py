@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.data.sample import Sample
-from obliq.data.values import Floats
 from obliq.elementwise import sqrt
 from obliq.errors import NoLine
 from obliq.kernels import accumulate, inlined, kernel

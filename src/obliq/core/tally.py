@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from obliq.arrays import Floats, Indexes
 from obliq.core.ends import find_ends, merge_ends, new_ends
 from obliq.core.stack import is_in_range, merge_coded, new_stack, summarise_coded, summarise_spans
 from obliq.core.summary import LARGEST_SPREAD, SMALLEST_SPREAD, Summary, summarise
 from obliq.data.parts import Parts
-from obliq.data.rows import Indexes
 from obliq.data.sample import Sample
 from obliq.data.spans import Spans, dropped_by_group
-from obliq.data.values import Floats, for_kernels
+from obliq.data.values import for_kernels
 from obliq.errors import NoLine
 from obliq.threads import CHUNK_ROWS, map_chunks
 

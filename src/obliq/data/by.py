@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from obliq.data.tables import Table, as_table, matching_names
+from obliq.data.tables import as_table
 from obliq.errors import ObliqError
+from obliq.io.columns import Table, matching_names
 
 
 def key_arguments(by: Any, table: Table | None) -> list[tuple[str, Any]]:

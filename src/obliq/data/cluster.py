@@ -12,14 +12,14 @@ from obliq.data.gather import Selection, is_distributed
 from obliq.data.parts import FAN_IN, Parts, file_readers, fold_in_order, samples_of
 from obliq.data.sample import Sample
 from obliq.data.tables import as_table
-from obliq.data.values import row_name
 from obliq.errors import ObliqError, require_extra
+from obliq.io.columns import row_name
 
 with require_extra("dask"):
     import dask
 
 if TYPE_CHECKING:
-    from obliq.data.files import FileTable
+    from obliq.io.table import FileTable
 
 T = TypeVar("T")
 

@@ -9,13 +9,14 @@ import numpy as np
 
 from obliq.data.alignment import refuse_unaligned
 from obliq.data.by import key_arguments
-from obliq.data.memory import require_room
 from obliq.data.sample import Missing, Sample, describe
 from obliq.data.scales import Scales
-from obliq.data.tables import Columns, Table, as_table
-from obliq.data.times import time_unit
+from obliq.data.tables import as_table
 from obliq.data.values import as_column, for_kernels
 from obliq.errors import ObliqError
+from obliq.io.columns import Columns, Table
+from obliq.memory import require_room
+from obliq.times import time_unit
 
 if TYPE_CHECKING:
     from obliq.data.keys import Grouping

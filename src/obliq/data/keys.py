@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from obliq.data.rows import Indexes, take
-from obliq.data.tables import list_names
+from obliq.arrays import Indexes
+from obliq.data.rows import take
 from obliq.data.values import for_kernels
 from obliq.errors import ObliqError
 from obliq.forks import require_polars
+from obliq.io.columns import list_names
 from obliq.kernels import FETCHED_TOGETHER, inlined, kernel
 from obliq.threads import CHUNK_ROWS, map_chunks
 

@@ -10,11 +10,12 @@ import numpy as np
 
 from obliq.data.gather import Selection, is_distributed
 from obliq.data.sample import Sample
-from obliq.data.tables import Columns, as_table
+from obliq.data.tables import as_table
+from obliq.io.columns import Columns
 from obliq.progress import counter
 
 if TYPE_CHECKING:
-    from obliq.data.files import FileTable
+    from obliq.io.table import FileTable
 
 T = TypeVar("T")
 
@@ -68,7 +69,7 @@ def samples_of(table: "FileTable", selection: Selection) -> Iterator[Sample]:
     """The rows in parts. The notes are those of the whole table, and come with the last."""
     import polars as pl
 
-    from obliq.data.files.table import joined
+    from obliq.io.table import joined
 
     names, labels = selection.wanted
     none = [*(np.empty(0) for _ in names), *(pl.Series([]) for _ in labels)]

@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from obliq.data.values import Floats, for_kernels
+from obliq.arrays import Floats, Indexes, Mask
+from obliq.data.values import for_kernels
 from obliq.kernels import kernel
 from obliq.threads import CHUNK_ROWS, map_chunks
-
-Mask = NDArray[np.bool_]
-Indexes = NDArray[np.int64]
 
 
 @kernel

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from obliq.data.rows import Indexes, Mask, find_present, keep_rows
+from obliq.arrays import Floats, Indexes, Mask
+from obliq.data.rows import find_present, keep_rows
 from obliq.data.scales import LINEAR, Scales
-from obliq.data.values import Floats, for_kernels, row_name
+from obliq.data.values import for_kernels
 from obliq.errors import ObliqError
+from obliq.io.columns import row_name
 
 if TYPE_CHECKING:
     from obliq.data.keys import Grouping

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from obliq.data.values import Floats, as_floats
+from obliq.arrays import Floats
+from obliq.data.values import as_floats
 from obliq.errors import ObliqError
 
 

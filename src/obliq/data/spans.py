@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from obliq.data.rows import Indexes, Mask, sort_by_code, take
+from obliq.arrays import Floats, Indexes, Mask
+from obliq.data.rows import sort_by_code, take
 from obliq.data.sample import Sample
-from obliq.data.values import Floats, for_kernels
+from obliq.data.values import for_kernels
 
 
 class Spans(NamedTuple):

@@ -2,7 +2,6 @@
 
 import math
 import sys
-from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -10,16 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from obliq.data.times import TIME_CELLS, array_as_days, cell_as_days
+from obliq.arrays import Floats
 from obliq.errors import ObliqError
-
-Floats = NDArray[np.float64]
-
-_EXACT_INTEGERS = 2**53
-
-
-def row_name(index: int) -> str:
-    return f"row {index + 1} (index {index})"
+from obliq.io.columns import row_name
+from obliq.io.digits import rounding_matters, too_many_digits
+from obliq.times import TIME_CELLS, array_as_days, cell_as_days
 
 
 def as_number(value: Any, name: str, *, infinite: bool = False) -> float:
@@ -120,32 +114,9 @@ def _as_float(number: Any, name: str) -> float:
 def _refuse_rounded(values: Any, floats: Floats, name: str) -> None:
     """Numbers past 2⁵³, such as nanosecond timestamps, round. Refuse where that could reach a slope's 11th digit."""
     low, high = float(np.fmin.reduce(floats, axis=None)), float(np.fmax.reduce(floats, axis=None))
-    if _rounding_matters(low, math.nextafter(high, math.inf)):
+    if rounding_matters(low, math.nextafter(high, math.inf)):
         exact = np.ravel(values) if isinstance(values, np.ndarray) or not floats.ndim else values
         for cell, rounded in zip(exact, floats.flat, strict=False):
             cell = cell.as_py() if hasattr(cell, "as_py") else cell
             if math.isfinite(rounded) and isinstance(cell, int | np.number | Decimal) and int(cell) != int(rounded):
-                raise _too_many_digits(name)
-
-
-def refuse_rounded_text(cells: Iterable[str], floats: Floats, name: str) -> None:
-    """The same for a column of a file, of which `cells` are the first."""
-    digits = (cell.strip().removeprefix("-") for cell in cells if 15 < len(cell) < 300)
-    is_rounded = any(cell.isdecimal() and float(cell) != int(cell) for cell in digits)
-    if (
-        is_rounded
-        and len(finite := floats[np.isfinite(floats)])
-        and _rounding_matters(int(finite.min()), int(finite.max()) + 1)
-    ):
-        raise _too_many_digits(name)
-
-
-def _rounding_matters(low: float, high: float) -> bool:
-    largest = max(-low, high)
-    return largest > _EXACT_INTEGERS and math.ulp(largest) > 1e-11 * (high - low) > 0
-
-
-def _too_many_digits(name: str) -> ObliqError:
-    return ObliqError(
-        f"{name} holds numbers with more digits than float64 keeps. Subtract an origin, such as the first value."
-    )
+                raise too_many_digits(name)

@@ -13,7 +13,6 @@ from obliq.core.line import Line
 from obliq.core.stack import anchor_each, solve_each
 from obliq.core.summary import Summary
 from obliq.core.tally import Tally, tally_spans
-from obliq.data.memory import reuse_freed_memory
 from obliq.data.sample import Sample
 from obliq.data.values import as_point
 from obliq.errors import NoLine
@@ -24,6 +23,7 @@ from obliq.fitting.verbs import VERTICAL_NOTE, as_anchor, report
 from obliq.intervals import Request
 from obliq.intervals.folded import measure_each
 from obliq.intervals.passes import InMemory, Passes
+from obliq.memory import reuse_freed_memory
 from obliq.methods.base import Anchor, Method, degrees_of_freedom
 from obliq.methods.moment_line import MomentEstimate, MomentLine
 from obliq.progress import counter, report_progress

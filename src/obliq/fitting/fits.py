@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from obliq.arrays import Floats
 from obliq.data.frames import FrameKind, key_array, plain_keys
-from obliq.data.values import Floats
 from obliq.fitting.plain import public_fields
 
 if TYPE_CHECKING:

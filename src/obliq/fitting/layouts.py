@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from obliq.arrays import Indexes
 from obliq.core.ends import window_ends
 from obliq.core.stack import summarise_windows
 from obliq.core.summary import Summary
 from obliq.core.tally import Tally, tally_groups, tally_spans
 from obliq.data.grid import Grid
-from obliq.data.rows import Indexes
 from obliq.data.sample import Sample
 from obliq.data.spans import Spans, count_before
 from obliq.data.values import for_kernels

@@ -5,8 +5,9 @@ from typing import Any
 from obliq.data.gather import gather, is_distributed
 from obliq.data.parts import Parts, file_readers, gather_or_stream
 from obliq.data.sample import Sample
-from obliq.data.tables import Table, as_table
+from obliq.data.tables import as_table
 from obliq.errors import ObliqError
+from obliq.io.columns import Table
 from obliq.methods.base import Method
 from obliq.methods.moment_line import MomentLine
 

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from obliq.arrays import Floats
 from obliq.core.line import Line, Points, direction_of
 from obliq.data.scales import Scales
-from obliq.data.values import Floats, as_floats, as_number, row_name
+from obliq.data.values import as_floats, as_number
 from obliq.errors import ObliqError
 from obliq.fitting.plain import public_fields
 from obliq.intervals.uncertainty import Uncertainty, t_quantile
+from obliq.io.columns import row_name
 from obliq.methods.base import ReadingSd
 
 # A result beyond float64 is infinite, or NaN, without NumPy's warning.

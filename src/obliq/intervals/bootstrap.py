@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.data.sample import Sample
-from obliq.data.values import Floats
 from obliq.intervals.arc import UNSETTLED_DIRECTION
 from obliq.intervals.jackknife import rests_on_single_points
 from obliq.intervals.resampling import left_out, resampled

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from obliq.arrays import Floats, Mask
 from obliq.core.solver import SOLVED
 from obliq.core.stack import solve_each
-from obliq.data.rows import Mask
-from obliq.data.values import Floats
 from obliq.intervals.exact import exact
 from obliq.intervals.passes import Passes
 from obliq.intervals.robust import Frame, Scores, freedom_without_slack, own_frame, robust_from, sandwich

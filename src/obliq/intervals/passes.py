@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from obliq.arrays import Floats, Indexes
 from obliq.core.summary import Summary, merge_all, summarise_rows
 from obliq.data.parts import Parts
-from obliq.data.rows import Indexes
 from obliq.data.sample import Sample
 from obliq.data.spans import Spans
-from obliq.data.values import Floats, for_kernels
+from obliq.data.values import for_kernels
 from obliq.intervals.jackknife import rests_on_single_points
 from obliq.intervals.robust import Frame, Scores, sum_span_scores
 from obliq.intervals.uncertainty import Uncertainty, symmetric, t_quantile

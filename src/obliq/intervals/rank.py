@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from obliq.arrays import Floats
 from obliq.core.line import Line
 from obliq.data.sample import Sample
-from obliq.data.values import Floats
 from obliq.intervals.arc import UNSETTLED_DIRECTION
 from obliq.intervals.ties import rounding_of, tie_notes
 from obliq.intervals.uncertainty import Uncertainty, t_quantile

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from obliq.arrays import Floats
 from obliq.data.sample import Sample
-from obliq.data.values import Floats
 from obliq.errors import ObliqError
 from obliq.kernels import kernel
 from obliq.methods.base import Changes, Estimate

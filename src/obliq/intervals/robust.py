@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from obliq.arrays import Floats, Indexes
 from obliq.core.solver import BISECTING, ERROR_ELLIPSE, ROUNDING, SOLVED, Solution, solve
 from obliq.core.stack import load
 from obliq.core.summary import Summary
-from obliq.data.rows import Indexes
 from obliq.data.sample import Sample
-from obliq.data.values import Floats
 from obliq.elementwise import anywhere, choose, hypot, larger, smaller, sqrt
 from obliq.intervals.arc import UNSETTLED_DIRECTION, slope_per_turn, solution_margins
 from obliq.intervals.jackknife import jackknife

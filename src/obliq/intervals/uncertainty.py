@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.core.line import Line
-from obliq.data.values import Floats
 from obliq.elementwise import choose, hypot, larger
 from obliq.methods.base import Changes
 

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.core.line import Line
 from obliq.data.sample import Sample
-from obliq.data.values import Floats
 from obliq.errors import NoLine
 
 Anchor = tuple[float, float] | None

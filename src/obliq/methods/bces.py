@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.core.solver import ROUNDING
 from obliq.data.sample import Sample
-from obliq.data.values import Floats
 from obliq.errors import NoLine, ObliqError
 from obliq.methods.base import Analytic, Anchor, Changes, Estimate, degrees_of_freedom
 from obliq.methods.point_errors import Frame, PointErrorMethod

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.core.line import Line
 from obliq.data.sample import Sample
-from obliq.data.values import Floats
 from obliq.errors import NoLine
 from obliq.methods.base import Analytic, Anchor, Changes, Estimate, degrees_of_freedom
 from obliq.methods.point_errors import Frame, PointErrorMethod

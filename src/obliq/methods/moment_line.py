@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.core import solver
 from obliq.core.line import Line
 from obliq.core.solver import Rule, Solution, solve
 from obliq.core.summary import LARGEST_SPREAD, SMALLEST_SPREAD, Summary, about, summarise
 from obliq.data.sample import Sample
-from obliq.data.values import Floats
 from obliq.errors import NoLine
 from obliq.methods.base import RESAMPLING, Anchor, Changes, Estimate, Method, degrees_of_freedom, require_points
 from obliq.methods.moment_refits import Lever, leave_one_out, refit_counted

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from obliq.arrays import Floats, Indexes
 from obliq.core.solver import Rule, solve
 from obliq.core.summary import EMPTY, Summary, about, merge_all, summarise_rows
-from obliq.data.rows import Indexes
 from obliq.data.sample import Sample
-from obliq.data.values import Floats, for_kernels
+from obliq.data.values import for_kernels
 from obliq.kernels import kernel
 from obliq.methods.base import Anchor, Changes
 from obliq.threads import map_chunks

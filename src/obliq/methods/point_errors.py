@@ -8,10 +8,11 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.core.line import Line
 from obliq.core.summary import Summary, summarise
 from obliq.data.sample import Sample
-from obliq.data.values import Floats, as_floats, as_number
+from obliq.data.values import as_floats, as_number
 from obliq.errors import NoLine, ObliqError
 from obliq.methods.base import RESAMPLING, Anchor, Method, require_points
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.core.ends import end_points, ends_of, ranges
 from obliq.core.solver import Rule, error_rule
 from obliq.data.sample import Sample
-from obliq.data.values import Floats
 from obliq.elementwise import choose
 from obliq.errors import NoLine, ObliqError
 from obliq.methods.base import RESAMPLING

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.kernels import kernel
 from obliq.threads import map_chunks
 

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.core.line import Line
 from obliq.core.solver import SOLVED, error_rule, solve
 from obliq.core.summary import about, summarise, summarise_rows
 from obliq.data.sample import Sample
-from obliq.data.values import Floats, as_number, for_kernels
+from obliq.data.values import as_number, for_kernels
 from obliq.errors import NoLine, ObliqError
 from obliq.kernels import accumulate, kernel
 from obliq.methods.base import RESAMPLING, Anchor, Changes, Estimate, Method, degrees_of_freedom, require_points

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.core.line import Points
 from obliq.core.solver import ROUNDING
 from obliq.data.sample import Sample
-from obliq.data.values import Floats, as_number
+from obliq.data.values import as_number
 from obliq.errors import NoLine, ObliqError
 from obliq.methods.base import RESAMPLING, Analytic, Anchor, Changes, Estimate, degrees_of_freedom
 from obliq.methods.point_errors import Measured, PointErrorMethod, as_no_line

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.kernels import accumulate, kernel
 
 _FIRST_NODES = 8

@@ -1,7 +1,7 @@
 """Which axes are to be labelled as dates."""
 
 from obliq.data.sample import Sample
-from obliq.data.times import DATE_UNIT
+from obliq.times import DATE_UNIT
 
 
 def date_axes(sample: Sample) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.errors import ObliqError
 from obliq.fitting.result import Fit
 from obliq.methods import as_method

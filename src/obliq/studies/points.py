@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.data.gather import gather
-from obliq.data.values import Floats
 from obliq.fitting.result import Fit
 from obliq.methods.base import Method
 

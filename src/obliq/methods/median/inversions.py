@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.kernels import kernel
 from obliq.methods.median.order import Rows
 

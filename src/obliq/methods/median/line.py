@@ -9,10 +9,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.core.line import Line
 from obliq.core.summary import summarise
 from obliq.data.sample import Sample
-from obliq.data.values import Floats
 from obliq.errors import NoLine, ObliqError
 from obliq.methods.base import Anchor, Changes, Estimate, Method, require_points
 from obliq.methods.median.pair_slopes import Ranked

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.data.sample import Sample
-from obliq.data.values import Floats
 from obliq.errors import ObliqError
 from obliq.methods.base import Anchor, Estimate
 from obliq.methods.median.line import MedianLine, Ranker

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.errors import ObliqError
 from obliq.kernels import kernel
 from obliq.methods.median.inversions import earlier_at_least, places_of

@@ -7,7 +7,7 @@ about 106 bits, so that a large offset or a near tie does not blur on which side
 import numpy as np
 from numpy.typing import NDArray
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.kernels import kernel
 
 Rows = NDArray[np.int32]

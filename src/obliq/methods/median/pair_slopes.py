@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.kernels import accumulate, kernel
 from obliq.methods.median.inversions import earlier_at_least, random_slopes, slopes_between
 from obliq.methods.median.minus_one import DECIMAL_TOLERANCE, near_minus_one

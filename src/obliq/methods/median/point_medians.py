@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.kernels import kernel
 from obliq.methods.median.inversions import earlier_at_least, places_of
 from obliq.methods.median.order import Rows, order_at

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.data.sample import Sample
-from obliq.data.values import Floats
 from obliq.methods.median.order import Rows, order_at
 
 _ROWS_SORTED_PLAINLY = 1000

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.threads import map_chunks
 
 T = TypeVar("T")

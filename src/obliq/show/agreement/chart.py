@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 
 _MOST_DOTS = 1500
 _LEFT, _TOP, _BOTTOM = 50, 8, 42

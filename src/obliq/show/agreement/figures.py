@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.show.agreement.chart import LETTER, Chart, Size
 from obliq.show.agreement.tables import difference_error
 from obliq.show.layout import short_label

@@ -11,9 +11,9 @@ from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
+from obliq.arrays import Floats
 from obliq.core.line import Points, direction_of
 from obliq.data.scales import Scale, Scales
-from obliq.data.values import Floats
 from obliq.fitting.result import Fit
 from obliq.show.figures.style import GREY, INK, SMALL, legend, tidy
 from obliq.show.numbers import format_level

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from obliq.arrays import Floats
 from obliq.core.line import Points, direction_of
 from obliq.data.scales import Scales
-from obliq.data.values import Floats
 from obliq.fitting.result import Fit
 from obliq.show.dates import date_axes
 from obliq.show.figures.canvas import MOST_MARKERS, Canvas, center_of

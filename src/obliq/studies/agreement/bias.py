@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from obliq.data.values import Floats, as_floats, as_number
+from obliq.arrays import Floats
+from obliq.data.values import as_floats, as_number
 from obliq.errors import ObliqError
 from obliq.fitting.result import Band, Fit
 from obliq.methods import METHODS

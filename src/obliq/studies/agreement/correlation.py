@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.core.moments import Moments
-from obliq.data.values import Floats
 from obliq.intervals.uncertainty import t_quantile
 from obliq.studies.agreement.samples import Samples
 

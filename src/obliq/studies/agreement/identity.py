@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.intervals.uncertainty import UNBOUNDED, t_quantile
 from obliq.methods.median.line import MedianLine
 from obliq.studies.agreement.regression import Regression

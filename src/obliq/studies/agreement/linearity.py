@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.core.line import Line
-from obliq.data.values import Floats
 from obliq.intervals import Request
 from obliq.methods.median.methods import PassingBablok
 from obliq.studies.agreement.regression import line_through

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.studies.agreement.differences import relative_variances
 from obliq.studies.agreement.result import Outlier
 from obliq.studies.agreement.rounding import NEGLIGIBLE

@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.data.alignment import refuse_unaligned
 from obliq.data.gather import Selection, refuse_distributed
-from obliq.data.memory import require_room
 from obliq.data.sample import Sample
 from obliq.data.scales import LINEAR
-from obliq.data.tables import Columns, Table, as_table
-from obliq.data.values import Floats
+from obliq.data.tables import as_table
 from obliq.errors import ObliqError
+from obliq.io.columns import Columns, Table
+from obliq.memory import require_room
 from obliq.studies.agreement.result import Input
 
 _MOST_REPLICATE_COLUMNS = 50
@@ -125,8 +126,8 @@ def _as_ids(values: Any, length: int) -> list[str | None]:
     """As text. A blank or a placeholder such as "-" is no id, or else all such rows would be replicates."""
     import polars as pl
 
-    from obliq.data.files.cells import MISSING, whole
     from obliq.data.key_columns import as_keys
+    from obliq.io.cells import MISSING, whole
 
     keys = as_keys(values, "sample")
     if len(keys) != length:

@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.core.line import Line
 from obliq.data.sample import Sample
-from obliq.data.values import Floats, for_kernels
+from obliq.data.values import for_kernels
 from obliq.errors import ObliqError
 from obliq.fitting.result import Fit
 from obliq.fitting.verbs import report

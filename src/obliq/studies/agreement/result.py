@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.fitting.plain import public_fields
 from obliq.fitting.result import Band, Fit
 

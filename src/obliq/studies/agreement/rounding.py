@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 
 # A height on a fitted line, as a share of the largest result, that rounding error can reach.
 NEGLIGIBLE = 1e-11

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from obliq.data.rows import Indexes, Mask
+from obliq.arrays import Floats, Indexes, Mask
 from obliq.data.sample import Sample
-from obliq.data.values import Floats, for_kernels
+from obliq.data.values import for_kernels
 from obliq.errors import ObliqError
 from obliq.studies.agreement.readings import Readings
 from obliq.studies.agreement.result import Exclusion, Repeatability

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 
 # The variance is 1 − w + w·(level/typical level)². These w run from a constant SD to a constant CV.
 _MIXES = np.array([0, 0.01, 0.03, 0.07, 0.15, 0.3, 0.45, 0.6, 0.75, 0.87, 0.95, 0.99, 0.999])

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 import obliq
+from obliq.arrays import Floats
 from obliq.data.sample import Missing
-from obliq.data.values import Floats
 from obliq.errors import ObliqError
 from obliq.fitting.result import Band
 from obliq.forks import survives_fork

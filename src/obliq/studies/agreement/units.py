@@ -5,7 +5,7 @@ import unicodedata
 
 import numpy as np
 
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.errors import ObliqError
 from obliq.studies.agreement.readings import Readings
 from obliq.studies.agreement.samples import Samples

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.core.line import direction_of
 from obliq.core.summary import Summary
-from obliq.data.values import Floats
 
 
 class Wald(NamedTuple):

@@ -22,8 +22,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.core.line import direction_of, slope_of
-from obliq.data.values import Floats
 from obliq.intervals.uncertainty import t_quantile
 
 # A group's side is clear when its own data settle it at this level.

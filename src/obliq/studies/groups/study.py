@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from obliq.arrays import Floats
 from obliq.core.summary import Summary
 from obliq.data.gather import gather
 from obliq.data.sample import Missing, Sample
-from obliq.data.values import Floats, as_number
+from obliq.data.values import as_number
 from obliq.errors import ObliqError
 from obliq.forks import survives_fork
 from obliq.intervals import Request, Rng

@@ -8,14 +8,15 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from obliq.data.files.body import Body
-from obliq.data.files.cells import CENSORED, MISSING, BadCell, Kind, kind_of, whole
-from obliq.data.files.clocks import Clocks, find_day
-from obliq.data.files.dates import OPEN_DATE, Dates, find_calendar
-from obliq.data.files.numbers import Marks, Numbers, marks_shown, may_group_by_points, shared_symbol, telling_cells
-from obliq.data.files.source import ENCODING_WAY_OUT
-from obliq.data.times import DATE_UNIT, DURATION_UNIT, time_unit
-from obliq.data.values import Floats, as_floats, refuse_rounded_text
+from obliq.arrays import Floats
+from obliq.io.body import Body
+from obliq.io.cells import CENSORED, MISSING, BadCell, Kind, kind_of, whole
+from obliq.io.clocks import Clocks, find_day
+from obliq.io.dates import OPEN_DATE, Dates, find_calendar
+from obliq.io.digits import refuse_rounded_text
+from obliq.io.numbers import Marks, Numbers, marks_shown, may_group_by_points, shared_symbol, telling_cells
+from obliq.io.source import ENCODING_WAY_OUT
+from obliq.times import DATE_UNIT, DURATION_UNIT, series_as_days, time_unit
 
 _CELLS_JUDGED = 200
 
@@ -64,7 +65,7 @@ class Converter:
             return cells.to_numpy()
         if cells.dtype != pl.String:
             self.unit = time_unit(cells)
-            return as_floats(cells, f"Column {self.name!r}")
+            return (series_as_days(cells) if cells.dtype.is_temporal() else cells.cast(pl.Float64)).to_numpy()
         values = self.reader.quick(cells)
         odd = (values.is_null() & cells.is_not_null()).arg_true()
         if odd.is_empty():

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from obliq.data.tables import Columns, Table
+from obliq.io.columns import Columns, Table
 
 if TYPE_CHECKING:
-    from obliq.data.files.pieces import Piece
+    from obliq.io.pieces import Piece
 
 
 @dataclass(frozen=True)

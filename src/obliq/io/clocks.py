@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from obliq.data.files.cells import CLOCK, BadCell, whole
+from obliq.io.cells import CLOCK, BadCell, whole
 
 _MINUTES = 24 * 60
 

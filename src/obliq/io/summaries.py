@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from obliq.data.files.arithmetic import Arithmetic, Match
-from obliq.data.files.cells import Row, quoted
-from obliq.data.files.labels import (
+from obliq.io.arithmetic import Arithmetic, Match
+from obliq.io.cells import Row, quoted
+from obliq.io.labels import (
     Labels,
     Likeness,
     is_abbreviation,
@@ -18,7 +18,7 @@ from obliq.data.files.labels import (
     mentions_summary,
     words_of,
 )
-from obliq.data.files.layout import count_values, filled_width, kinds_at
+from obliq.io.layout import count_values, filled_width, kinds_at
 
 _BLOCK_ROWS = 8
 """The most rows of unknown meaning that a block of summaries is taken to have."""

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from obliq.data.files.cells import CENSORED, Kind, Row, kind_of
-from obliq.data.files.labels import Labels, Likeness, is_control
+from obliq.io.cells import CENSORED, Kind, Row, kind_of
+from obliq.io.labels import Labels, Likeness, is_control
 
 _UNIT = re.compile(
     r"(?i:units?:?|[(\[].*[)\]]|[-–%‰°].{0,5}|\S{1,8} ?/ ?\S{1,8}|ppm|ppb|ppt|sec|min|hours?|days?|years?|yr|deg ?[cf]?"

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from obliq.data.files.cells import Row
-from obliq.data.files.footer import LongTable, label_of, left_out_note
-from obliq.data.files.layout import MOST_COLUMNS, filled_width
-from obliq.data.files.source import Source
-from obliq.data.files.summaries import DoubtfulRow, Summaries
+from obliq.io.cells import Row
+from obliq.io.footer import LongTable, label_of, left_out_note
+from obliq.io.layout import MOST_COLUMNS, filled_width
+from obliq.io.source import Source
+from obliq.io.summaries import DoubtfulRow, Summaries
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from obliq.data.files.cells import VALUES, Kind, Row, kind_of
-from obliq.data.files.header import DoubtfulHeader
-from obliq.data.files.layout import Layout, find_layout, numeric_columns
+from obliq.io.cells import VALUES, Kind, Row, kind_of
+from obliq.io.header import DoubtfulHeader
+from obliq.io.layout import Layout, find_layout, numeric_columns
 
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?![^ ])|[^ ]+')
 _PHRASE = re.compile(r'"((?:[^"]|"")*)"(?![^ ])|[^ ]+(?: [^ ]+)*')

@@ -13,15 +13,15 @@ from itertools import accumulate, islice
 
 import polars as pl
 
-from obliq.data.files.blocks import BLOCK_BYTES, OpenQuote, as_block, map_ahead, next_block, reader, records, widest_row
-from obliq.data.files.body import Records
-from obliq.data.files.cells import VALUES, Kind, Row, kind_of
-from obliq.data.files.footer import label_of
-from obliq.data.files.grid import Grid
-from obliq.data.files.layout import HEAD_ROWS, MOST_COLUMNS, kinds_at
-from obliq.data.files.source import LONGEST_LINE, Source
-from obliq.data.files.spaced import Spacing, split_at_spaces
 from obliq.errors import ObliqError
+from obliq.io.blocks import BLOCK_BYTES, OpenQuote, as_block, map_ahead, next_block, reader, records, widest_row
+from obliq.io.body import Records
+from obliq.io.cells import VALUES, Kind, Row, kind_of
+from obliq.io.footer import label_of
+from obliq.io.grid import Grid
+from obliq.io.layout import HEAD_ROWS, MOST_COLUMNS, kinds_at
+from obliq.io.source import LONGEST_LINE, Source
+from obliq.io.spaced import Spacing, split_at_spaces
 
 _SEPARATORS = "\t;,| "
 _TAIL_BYTES = 1 << 16

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from obliq.data.files.cells import Kind, Row, kind_of
+from obliq.io.cells import Kind, Row, kind_of
 
 _WORDS = (
     "totals?|sums?|means?|averages?|avg|median|summe|gesamt|gesamtergebnis|insgesamt|mittelwert|durchschnitt|moyenne"

@@ -9,15 +9,15 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from obliq.data.files.convert import Converter
-from obliq.data.files.parquet import is_parquet, is_text, scan_parquet
-from obliq.data.files.pieces import Member, Options, Piece, divide
-from obliq.data.files.single import SingleFile, open_file
-from obliq.data.files.source import unreadable
-from obliq.data.files.table import FileTable
-from obliq.data.tables import Columns, list_names, matching_names
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.errors import ObliqError
+from obliq.io.columns import Columns, list_names, matching_names
+from obliq.io.convert import Converter
+from obliq.io.parquet import is_parquet, is_text, scan_parquet
+from obliq.io.pieces import Member, Options, Piece, divide
+from obliq.io.single import SingleFile, open_file
+from obliq.io.source import unreadable
+from obliq.io.table import FileTable
 
 _NOTES_SHOWN = 10
 _Types = Mapping[str, pl.DataType]

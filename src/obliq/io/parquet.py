@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from obliq.data.files.body import Body, Records
-from obliq.data.files.cells import Row
-from obliq.data.files.layout import HEAD_CELLS, HEAD_ROWS, numeric_columns
-from obliq.data.files.source import PARQUET_MARK, Source
+from obliq.io.body import Body, Records
+from obliq.io.cells import Row
+from obliq.io.layout import HEAD_CELLS, HEAD_ROWS, numeric_columns
+from obliq.io.source import PARQUET_MARK, Source
 
 _BATCH_ROWS = 1 << 18
 _TAIL_ROWS = 30

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from urllib.parse import unquote
 
-from obliq.data.files.pieces import Member
-from obliq.data.files.source import unreadable
-from obliq.data.tables import list_names
 from obliq.errors import ObliqError
+from obliq.io.columns import list_names
+from obliq.io.pieces import Member
+from obliq.io.source import unreadable
 
 _WILDCARD = re.compile(r"[*?[]")
 _HIDDEN = re.compile(r"(?s)(\.|~\$).*")

@@ -10,19 +10,19 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from obliq.data.files.body import Body
-from obliq.data.files.cells import BadCell, quoted
-from obliq.data.files.convert import Converter, plan
-from obliq.data.files.delimited import Delimited
-from obliq.data.files.footer import left_out_note
-from obliq.data.files.grid import wide_row
-from obliq.data.files.parquet import Parquet, is_parquet
-from obliq.data.files.pieces import Member, Options, Piece, divide
-from obliq.data.files.source import ENCODING_WAY_OUT, WORKBOOK_MARKS, Source, unreadable
-from obliq.data.files.table import FileTable
-from obliq.data.tables import Columns, list_names, matching_names
-from obliq.data.values import Floats
+from obliq.arrays import Floats
 from obliq.errors import ObliqError
+from obliq.io.body import Body
+from obliq.io.cells import BadCell, quoted
+from obliq.io.columns import Columns, list_names, matching_names
+from obliq.io.convert import Converter, plan
+from obliq.io.delimited import Delimited
+from obliq.io.footer import left_out_note
+from obliq.io.grid import wide_row
+from obliq.io.parquet import Parquet, is_parquet
+from obliq.io.pieces import Member, Options, Piece, divide
+from obliq.io.source import ENCODING_WAY_OUT, WORKBOOK_MARKS, Source, unreadable
+from obliq.io.table import FileTable
 
 
 @dataclass(frozen=True)
@@ -188,7 +188,7 @@ def open_file(
     try:
         file = Source(path, name)
         if file.start.startswith(WORKBOOK_MARKS):
-            from obliq.data.files.workbook import Sheet
+            from obliq.io.workbook import Sheet
 
             body = Sheet(file, options.sheet, options.decimal)
         elif options.sheet is not None:

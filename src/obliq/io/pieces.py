@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 if TYPE_CHECKING:
-    from obliq.data.files.table import FileTable
+    from obliq.io.table import FileTable
 
 _FEWEST_ROWS = 1 << 17
 """A shorter range is less than a row group, so cutting it off would only decode the group twice."""
@@ -51,7 +51,7 @@ class Piece:
 
     def open(self) -> "FileTable":
         """A share with no rows is not refused: it has no batches."""
-        from obliq.data.files.folder import Share
+        from obliq.io.folder import Share
 
         return Share(self)
 

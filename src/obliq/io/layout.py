@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from obliq.data.files.cells import VALUES, Kind, Row, kind_of
-from obliq.data.files.header import are_numbers_names, cells_at, is_flag, is_titled, is_unit, is_units
-from obliq.data.files.labels import Labels, Likeness
+from obliq.io.cells import VALUES, Kind, Row, kind_of
+from obliq.io.header import are_numbers_names, cells_at, is_flag, is_titled, is_unit, is_units
+from obliq.io.labels import Labels, Likeness
 
 HEAD_ROWS = 1000
 HEAD_CELLS = 200_000

@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from obliq.data.files.cells import Kind, Row, kind_of
-from obliq.data.files.numbers import marks_shown
-from obliq.data.values import Floats
+from obliq.arrays import Floats
+from obliq.io.cells import Kind, Row, kind_of
+from obliq.io.numbers import marks_shown
 
 _MOST_COLUMNS = 20
 

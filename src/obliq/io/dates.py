@@ -6,9 +6,9 @@ from datetime import date
 
 import polars as pl
 
-from obliq.data.files.cells import DATE, DAY, BadCell, whole
-from obliq.data.files.clocks import clock_days
-from obliq.data.times import series_as_days
+from obliq.io.cells import DATE, DAY, BadCell, whole
+from obliq.io.clocks import clock_days
+from obliq.times import series_as_days
 
 _ISO = ("%Y-%m-%d", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.fZ")
 _YEAR_LAST = r"^([0-9]{1,2})([-/.])([0-9]{1,2})[-/.]([0-9]{2,4})"

@@ -2,13 +2,13 @@
 
 import os
 
-from obliq.data.files.folder import Folder
-from obliq.data.files.listing import list_files, names_several
-from obliq.data.files.pieces import Options
-from obliq.data.files.single import open_file
-from obliq.data.files.table import FileTable
 from obliq.errors import ObliqError
 from obliq.forks import require_polars
+from obliq.io.folder import Folder
+from obliq.io.listing import list_files, names_several
+from obliq.io.pieces import Options
+from obliq.io.single import open_file
+from obliq.io.table import FileTable
 
 
 def open_table(

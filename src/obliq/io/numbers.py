@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from obliq.data.files.cells import (
+from obliq.io.cells import (
     FULL_WIDTH,
     GROUP_SPACES,
     INFINITE,

@@ -6,13 +6,13 @@ from datetime import datetime
 import fastexcel
 import polars as pl
 
-from obliq.data.files.body import Records
-from obliq.data.files.cells import Row
-from obliq.data.files.grid import Grid
-from obliq.data.files.layout import HEAD_CELLS, HEAD_ROWS, numeric_columns
-from obliq.data.files.source import Source
-from obliq.data.tables import list_names, matching_names
 from obliq.errors import ObliqError
+from obliq.io.body import Records
+from obliq.io.cells import Row
+from obliq.io.columns import list_names, matching_names
+from obliq.io.grid import Grid
+from obliq.io.layout import HEAD_CELLS, HEAD_ROWS, numeric_columns
+from obliq.io.source import Source
 
 
 class Sheet(Grid):

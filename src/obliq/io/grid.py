@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from obliq.data.files.body import Body, Records
-from obliq.data.files.cells import Row, quoted, whole
-from obliq.data.files.footer import label_of, table_end
-from obliq.data.files.header import DoubtfulHeader
-from obliq.data.files.labels import SUMMARY, is_summary, may_be_category, words_of
-from obliq.data.files.layout import filled_width, find_layout, numeric_columns
 from obliq.errors import ObliqError
+from obliq.io.body import Body, Records
+from obliq.io.cells import Row, quoted, whole
+from obliq.io.footer import label_of, table_end
+from obliq.io.header import DoubtfulHeader
+from obliq.io.labels import SUMMARY, is_summary, may_be_category, words_of
+from obliq.io.layout import filled_width, find_layout, numeric_columns
 
 _LABEL_COLUMNS = 10
 

@@ -13,8 +13,8 @@ from typing import IO, TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from obliq.data.files.cells import Kind, Row, kind_of
-from obliq.data.memory import reuse_freed_memory
+from obliq.io.cells import Kind, Row, kind_of
+from obliq.memory import reuse_freed_memory
 from obliq.threads import thread_count
 
 if TYPE_CHECKING:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Container, Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from obliq.data.files.arithmetic import Arithmetic, Figures, Match
-from obliq.data.files.cells import SYMBOL, Kind, Row, quoted
-from obliq.data.files.layout import count_values, filled_width, kinds_at
-from obliq.data.files.numbers import Marks, Numbers
-from obliq.data.values import Floats
+from obliq.arrays import Floats
+from obliq.io.arithmetic import Arithmetic, Figures, Match
+from obliq.io.cells import SYMBOL, Kind, Row, quoted
+from obliq.io.layout import count_values, filled_width, kinds_at
+from obliq.io.numbers import Marks, Numbers
 
 _LABELS_SHOWN = 6
 

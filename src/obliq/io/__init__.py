@@ -1,0 +1,1 @@
+"""Files and bytes, as people save them, become named columns."""

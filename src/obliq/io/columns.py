@@ -1,0 +1,73 @@
+"""What every table offers: columns by name."""
+
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from obliq.errors import ObliqError
+
+_NAMES_SHOWN = 40
+
+
+def row_name(index: int) -> str:
+    return f"row {index + 1} (index {index})"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What a table read: one array-like for each name asked for, in that order."""
+
+    values: Sequence[Any]
+    notes: tuple[str, ...] = ()
+    locate: Callable[[int], str] = row_name
+    """Says where a row is, in the words that its source would use."""
+
+
+class Table(ABC):
+    @property
+    def estimated_rows(self) -> int | None:
+        """For a file. Other tables are in memory, or answer for their own size."""
+        return None
+
+    @property
+    def is_text(self) -> bool:
+        """Whether its cells are text, whose kinds have to be worked out."""
+        return False
+
+    def is_percent(self, name: str) -> bool:
+        """Whether a column's cells are written like 1%, which is read as 1."""
+        return False
+
+    def unit(self, name: str) -> Any:
+        """The astropy unit that a file gives a column, or None. Values in memory carry their own."""
+        return None
+
+    @property
+    @abstractmethod
+    def names(self) -> Sequence[str]: ...
+
+    @abstractmethod
+    def read(self, names: Sequence[str], labels: Sequence[str] = ()) -> Columns:
+        """Read columns of numbers, and after them `labels`: ids or group keys. Each is one of `names`."""
+
+    def find(self, name: str) -> str:
+        """The table's own spelling of a column's name."""
+        if name not in self.names:
+            raise ObliqError(f"There is no column {name!r}. The columns are {list_names(self.names)}.")
+        return name
+
+
+def matching_names(name: str, names: Sequence[str]) -> list[str]:
+    """The exact match, or else those that differ only in padding, case, or the form of a letter such as µ."""
+    return [name] if name in names else [other for other in names if _folded(other) == _folded(name)]
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def list_names(names: Sequence[str]) -> str:
+    listed = ", ".join(map(repr, names[:_NAMES_SHOWN])) or "none"
+    return listed if len(names) <= _NAMES_SHOWN else f"{listed} and {len(names) - _NAMES_SHOWN} more"
