@@ -36,6 +36,11 @@ def series_as_days(series: "pl.Series") -> "pl.Series":
     return pl.Series(array_as_days(series.to_numpy(), series.name), nan_to_null=True)
 
 
+def period_start(cell: Any) -> Any:
+    """A pandas period stands at its first instant. Any other cell is left as it is."""
+    return cell.start_time if isinstance(cell, getattr(sys.modules.get("pandas"), "Period", ())) else cell
+
+
 def cell_as_days(cell: Any, name: str) -> float:
     if cell is getattr(sys.modules.get("pandas"), "NaT", None):
         return math.nan
@@ -58,7 +63,10 @@ def time_unit(values: Any) -> str | None:
     if kind in ("M", "m"):
         return DATE_UNIT if kind == "M" else DURATION_UNIT
     cells = (cell.as_py() if hasattr(cell, "as_py") else cell for cell in values) if np.iterable(values) else ()
-    first = next((cell for cell in cells if isinstance(cell, (*TIME_CELLS, int, float)) and cell == cell), None)
+    kinds = (*TIME_CELLS, int, float, getattr(sys.modules.get("pandas"), "Period", int))
+    first = next((cell for cell in cells if isinstance(cell, kinds) and cell == cell), None)
+    if period_start(first) is not first:
+        return f"{DATE_UNIT} Each period stands at its start."
     if not isinstance(first, TIME_CELLS):
         return None
     return DATE_UNIT if isinstance(first, date | np.datetime64) else DURATION_UNIT

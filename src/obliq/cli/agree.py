@@ -23,7 +23,7 @@ EXAMPLES = [
 _STUDY = "The study"
 _REPLICATES = "For replicates, list several, or repeat the flag."
 
-StudySettings: Any = some_flags(Settings, "counts", "interval", "level", "resamples", "rng", "missing")
+StudySettings: Any = some_flags(Settings, "counts", "omit", "interval", "level", "resamples", "rng", "missing")
 
 
 XColumns = Annotated[list[str] | None, option(f"The method to compare with. {_REPLICATES}", "-x", metavar="COL,…")]
@@ -73,7 +73,7 @@ def command(
     method, levels = _method(choice), _levels(at)
     absolute = _limit(allowable, "--allowable")
     percent = _limit(allowable_percent and allowable_percent.removesuffix("%"), "--allowable-percent")
-    table, x, y = source.open_replicates(settings.counts, sample, *choice.columns)
+    table, x, y = source.open_replicates(settings.counts, settings.omit, sample, *choice.columns)
     study = agreement(x, y, method, levels, absolute, percent, sample, data=table, **keywords_of(settings))
     if output is not None:
         with whole_file(output) as file:

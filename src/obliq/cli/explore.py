@@ -17,7 +17,7 @@ EXAMPLES = [
 ]
 
 # The page shows no interval, so it has only the settings that move the line.
-LineSettings: Any = some_flags(Settings, "counts", "through", "log", "missing")
+LineSettings: Any = some_flags(Settings, "counts", "omit", "through", "log", "missing")
 
 
 def command(
@@ -32,7 +32,7 @@ def command(
 
     check_output(output, source.file, (".html", ".htm"))
     method = choice.build()
-    table, x, y = source.open(settings.counts, *choice.columns)
+    table, x, y = source.open(settings.counts, settings.omit, *choice.columns)
     scene = build_scene(x, y, method, data=table, **asdict(settings))
 
     file = f"./{source.file}" if source.file.startswith("-") and source.file != "-" else source.file

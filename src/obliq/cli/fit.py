@@ -68,7 +68,7 @@ def command(
     keywords = settings.keywords()
 
     with _readers(scheduler, by_row=points is not None or window is not None):
-        table, x, y = source.open(settings.counts, sample, *choice.columns, *by or ())
+        table, x, y = source.open(settings.counts, settings.omit, sample, *choice.columns, *by or ())
         result: Any
         if method is None:
             result = compare_lines(x, y, data=table, **keywords)
@@ -80,9 +80,8 @@ def command(
             result = fit(x, y, method, data=table, **keywords)
 
     if destination is not None and method is not None:
-        _write(
-            result.to_frame() if points is None else point_columns(result, method, table), table, sample, destination
-        )
+        columns = result.to_frame() if points is None else point_columns(result, method, table, settings.omit)
+        _write(columns, table, sample, destination)
     if output is None or json:
         print_result(result, json)
     else:
@@ -105,7 +104,7 @@ def _write(columns: Any, table: Table, sample: str | None, path: Path) -> None:
 
     from obliq.show.sheets import write_csv
 
-    frame = pl.DataFrame(columns)
+    frame = pl.DataFrame(columns).cast({pl.Null: pl.String})
     if sample is not None:
         frame.insert_column(0, pl.Series("id", table.read([], [table.find(sample)]).values[0]))
     with whole_file(path) as file:

@@ -16,7 +16,7 @@ EXAMPLES = [
 ]
 
 _METHODS = ("sma", "orthogonal")
-GroupSettings: Any = some_flags(Settings, "counts", "log", "interval", "level", "resamples", "rng", "missing")
+GroupSettings: Any = some_flags(Settings, "counts", "omit", "log", "interval", "level", "resamples", "rng", "missing")
 
 
 def command(
@@ -38,7 +38,7 @@ def command(
         )
     if output is not None:
         check_output(output, source.file, FIGURE_SUFFIXES)
-    table, x, y = source.open(settings.counts, *by)
+    table, x, y = source.open(settings.counts, settings.omit, *by)
     keys = by[0] if len(by) == 1 else [table.find(name) for name in by]
     study = study_groups(x, y, method, keys, _slope(test_slope), data=table, **keywords_of(settings))
     result = study.comparison

@@ -134,6 +134,9 @@ _INTERVALS = ["auto", *dict.fromkeys(name for method in METHODS.values() for nam
 @dataclass(frozen=True)
 class Settings:
     counts: Annotated[str | None, option("A column of whole numbers of repeats.", panel=_FIT, metavar="COL")] = None
+    omit: Annotated[
+        str | None, option("A column with true, or a reason, for rows to leave out.", panel=_FIT, metavar="COL")
+    ] = None
     through: Annotated[
         tuple[float, float] | None, option("A point that the line must pass through.", panel=_FIT, metavar="X Y")
     ] = None

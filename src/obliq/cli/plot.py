@@ -33,7 +33,7 @@ def command(
     check_output(output, source.file, FIGURE_SUFFIXES)
     method = choice.build()
     kind = _check_kind(kind, method is not None, settings)
-    table, x, y = source.open(settings.counts, *choice.columns)
+    table, x, y = source.open(settings.counts, settings.omit, *choice.columns)
     keywords = settings.keywords()
     keywords.setdefault("interval", "auto" if kind in _WITH_INTERVAL else None)
     scene = Scene(x, y, method, data=table, **keywords)
@@ -45,6 +45,8 @@ def command(
     notes = scene.notes
     if dropped := scene.sample.n_dropped:
         notes.append(f"{dropped:,} incomplete {'row was' if dropped == 1 else 'rows were'} dropped.")
+    if omitted := scene.sample.n_omitted:
+        notes.append(f"{omitted:,} {'row was' if omitted == 1 else 'rows were'} omitted from the fit.")
     say_notes(notes)
 
 

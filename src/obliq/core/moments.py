@@ -15,6 +15,7 @@ from obliq.core.summary import LARGEST_SPREAD, SMALLEST_SPREAD, Summary, merge
 from obliq.core.tally import summarise_any
 from obliq.data.parts import gather_or_stream
 from obliq.data.sample import Missing
+from obliq.data.scales import LINEAR, Scales
 from obliq.data.values import as_floats, as_number, as_point
 from obliq.errors import ObliqError
 
@@ -46,12 +47,18 @@ class Moments:
 
     summary: Summary
     n_dropped: int = 0
+    n_omitted: int = 0
+    scales: Scales = LINEAR
+    """They hold the units of the data, if those had any."""
 
     @classmethod
-    def from_data(cls, x: Any, y: Any, *, data: Any = None, counts: Any = None, missing: Missing = "drop") -> "Moments":
+    def from_data(
+        cls, x: Any, y: Any, *, data: Any = None, counts: Any = None, omit: Any = None, missing: Missing = "drop"
+    ) -> "Moments":
         """The arguments are those of `fit`. No rows give an empty summary, which can only be added to."""
-        sample, summary, _ = summarise_any(gather_or_stream(x, y, data=data, counts=counts, log=None, missing=missing))
-        return cls(summary, sample.n_dropped)
+        rows = gather_or_stream(x, y, data=data, counts=counts, omit=omit, log=None, missing=missing)
+        sample, summary, _ = summarise_any(rows)
+        return cls(summary, sample.n_dropped, sample.n_omitted, sample.scales)
 
     @classmethod
     def from_covariance(cls, cov: ArrayLike, mean: ArrayLike = (0.0, 0.0), n: int = 1) -> "Moments":
@@ -98,10 +105,13 @@ class Moments:
     def __add__(self, other: "Moments") -> "Moments":
         if not isinstance(other, Moments):
             return NotImplemented
+        scales = other.scales if self.scales == LINEAR else self.scales
+        if other.scales != LINEAR and other.scales.unit_names != scales.unit_names:
+            raise ObliqError("These moments are in different units. Convert the data to one before summarising them.")
         total = merge(self.summary, other.summary)
         if not math.isfinite(total.x_ss + total.residual_ss):
             raise ObliqError("The clouds are too far apart for their squares to fit float64. Rescale the data.")
-        return Moments(total, self.n_dropped + other.n_dropped)
+        return Moments(total, self.n_dropped + other.n_dropped, self.n_omitted + other.n_omitted, scales)
 
     def __radd__(self, other: int) -> "Moments":
         return self if other == 0 else NotImplemented  # So that sum() works.

@@ -12,7 +12,7 @@ from obliq.core.stack import is_in_range, merge_coded, new_stack, summarise_code
 from obliq.core.summary import LARGEST_SPREAD, SMALLEST_SPREAD, Summary, summarise
 from obliq.data.parts import Parts
 from obliq.data.sample import Sample
-from obliq.data.spans import Spans, dropped_by_group
+from obliq.data.spans import Spans, dropped_by_group, omitted_by_group
 from obliq.data.values import for_kernels
 from obliq.errors import NoLine
 from obliq.threads import CHUNK_ROWS, map_chunks
@@ -37,6 +37,7 @@ class KeyedTally(NamedTuple):
     keys: "pl.DataFrame | None"
     n_keyless: int
     notes: tuple[str, ...]
+    n_omitted: Indexes
 
 
 def tally_spans(spans: Spans, with_ends: bool) -> Tally:
@@ -72,9 +73,11 @@ def tally_groups(sample: Sample) -> Tally:
 
 def _tally_part(with_ends: bool, sample: Sample) -> KeyedTally:
     if sample.grouping is None:
-        return KeyedTally(tally_spans(Spans.of_groups(sample), with_ends), None, 0, sample.notes)
+        return KeyedTally(
+            tally_spans(Spans.of_groups(sample), with_ends), None, 0, sample.notes, omitted_by_group(sample)
+        )
     tally = tally_spans(Spans.of_groups(sample), True) if with_ends else tally_groups(sample)
-    return KeyedTally(tally, sample.grouping.keys, sample.grouping.n_keyless, sample.notes)
+    return KeyedTally(tally, sample.grouping.keys, sample.grouping.n_keyless, sample.notes, omitted_by_group(sample))
 
 
 def _merge_tallies(parts: list[KeyedTally]) -> KeyedTally:
@@ -92,7 +95,9 @@ def _merge_tallies(parts: list[KeyedTally]) -> KeyedTally:
         if ends is not None and total.ends is not None:
             merge_ends(ends, own, total.ends)
     notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
-    return KeyedTally(total, keys, sum(part.n_keyless for part in parts), notes)
+    n_omitted = np.zeros(size, np.int64)
+    np.add.at(n_omitted, codes, np.concatenate([part.n_omitted for part in parts]))
+    return KeyedTally(total, keys, sum(part.n_keyless for part in parts), notes, n_omitted)
 
 
 def tally_parts(parts: Parts, with_ends: bool) -> KeyedTally:
@@ -104,7 +109,7 @@ def summarise_any(rows: Sample | Parts, with_ends: bool = False) -> tuple[Sample
     """What `summarise` gives, and perhaps the ends. Of parts, the sample says what they are, and has no rows."""
     if isinstance(rows, Sample):
         return *summarise(rows), None
-    (stack, n_dropped, ends), _, _, notes = tally_parts(rows, with_ends)
+    (stack, n_dropped, ends), _, _, notes, n_omitted = tally_parts(rows, with_ends)
     cloud = Summary._make(stack[0].tolist())
     if not is_in_range(cloud):
         raise NoLine(
@@ -112,4 +117,4 @@ def summarise_any(rows: Sample | Parts, with_ends: bool = False) -> tuple[Sample
             f"between {SMALLEST_SPREAD:g} and {LARGEST_SPREAD:g}.",
             "out of range",
         )
-    return rows.selection.outline(notes, int(n_dropped[0])), cloud, None if ends is None else ends[0]
+    return rows.selection.outline(notes, int(n_dropped[0]), int(n_omitted[0])), cloud, None if ends is None else ends[0]

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from obliq.data.alignment import refuse_unaligned
 from obliq.data.by import key_arguments
+from obliq.data.containers import row_namer
 from obliq.data.gather import Selection, is_distributed
 from obliq.data.parts import FAN_IN, Parts, file_readers, fold_in_order, samples_of
 from obliq.data.sample import Sample
 from obliq.data.tables import as_table
 from obliq.errors import ObliqError, require_extra
-from obliq.io.columns import row_name
 
 with require_extra("dask"):
     import dask
@@ -41,22 +41,26 @@ class ClusterParts(Parts):
         return cls(selection, [dask.delayed(piece, traverse=False) for piece in pieces], _open_piece, client)
 
     @classmethod
-    def of_collections(cls, x: Any, y: Any, data: Any, counts: Any, log: Any, missing: Any, by: Any) -> "ClusterParts":
+    def of_collections(
+        cls, x: Any, y: Any, data: Any, counts: Any, log: Any, missing: Any, by: Any, omit: Any
+    ) -> "ClusterParts":
         if data is not None:
             if not (is_distributed(data) and hasattr(data, "columns")):
                 raise _mixed()
-            selection = Selection(x, y, as_table(data._meta), counts, log, missing, by)
+            selection = Selection(x, y, as_table(data._meta), counts, log, missing, by, omit)
             if not selection.is_all_named:
                 raise _mixed()
             names = list(dict.fromkeys(name for some in selection.wanted for name in some))
             return cls(selection, data[names].to_delayed(), _open_partition)
         columns = {"x": x, "y": y} if counts is None else {"x": x, "y": y, "counts": counts}
+        columns |= {} if omit is None else {"omit": omit}
         keys = [] if by is None else key_arguments(by, None)
         if any(name in columns for name, _ in keys):
-            raise ObliqError("A key is named x, y or counts. Give it another name: by={name: values}.")
+            raise ObliqError("A key is named x, y, counts or omit. Give it another name: by={name: values}.")
         columns |= dict(keys)
         by = [name for name, _ in keys] or None
-        selection = Selection("x", "y", as_table(columns), None if counts is None else "counts", log, missing, by)
+        counts, omit = None if counts is None else "counts", None if omit is None else "omit"
+        selection = Selection("x", "y", as_table(columns), counts, log, missing, by, omit)
         return cls(selection, _in_step(columns), _open_partition)
 
     def fold(self, work: Callable[[Sample], T], merge: Callable[[list[T]], T]) -> T:
@@ -84,10 +88,11 @@ def _open_piece(selection: Selection, number: int, piece: Any) -> Iterator[Sampl
 
 
 def _open_partition(selection: Selection, number: int, columns: Any) -> Iterator[Sample]:
-    yield selection.sample(replace(as_table(columns).read(*selection.wanted), locate=partial(_locate, number)))
+    found = as_table(columns).read(*selection.wanted)
+    yield selection.sample(replace(found, locate=partial(_locate, number, row_namer(found.values))))
 
 
-def _locate(number: int, index: int) -> str:
+def _locate(number: int, row_name: Callable[[int], str], index: int) -> str:
     return f"{row_name(index)} of partition {number}"
 
 

@@ -9,12 +9,15 @@ import numpy as np
 
 from obliq.data.alignment import refuse_unaligned
 from obliq.data.by import key_arguments
+from obliq.data.containers import holds_uncertain, row_namer
+from obliq.data.omit import Marks, read_marks
 from obliq.data.sample import Missing, Sample, describe
 from obliq.data.scales import Scales
 from obliq.data.tables import as_table
+from obliq.data.units import PERCENT, Amount, convert, unit_of
 from obliq.data.values import as_column, for_kernels
 from obliq.errors import ObliqError
-from obliq.io.columns import Columns, Table
+from obliq.io.columns import Columns, Table, row_name
 from obliq.memory import require_room
 from obliq.times import time_unit
 
@@ -28,22 +31,38 @@ _WORKING_BYTES_PER_ROW = 170
 class Selection:
     """Which columns are wanted. It holds no table, so it can be applied to each part of one, on any machine.
 
-    The arguments in `per_point` may also be one float, for every point.
+    The arguments in `per_point` may also be one number, for every point. With `percent`, errors are percentages.
+    With `one_unit`, y and the replicates of either variable are converted to the unit of x.
     """
 
     def __init__(
-        self, x: Any, y: Any, table: Table | None, counts: Any, log: Any, missing: Any, by: Any = None, **per_point: Any
+        self,
+        x: Any,
+        y: Any,
+        table: Table | None,
+        counts: Any,
+        log: Any,
+        missing: Any,
+        by: Any = None,
+        omit: Any = None,
+        *,
+        percent: bool = False,
+        one_unit: bool = False,
+        **per_point: Any,
     ) -> None:
         if missing not in ("drop", "raise"):
             raise ObliqError(f'missing is {missing!r}. Choose "drop" or "raise".')
         self.missing: Missing = missing
         self.scales = Scales.from_log(log)
-        self.constants = {argument: value for argument, value in per_point.items() if isinstance(value, float)}
+        self.constants = {argument: value for argument, value in per_point.items() if isinstance(value, float | Amount)}
         self.given = {"x": x, "y": y} if counts is None else {"x": x, "y": y, "counts": counts}
         self.given |= {argument: value for argument, value in per_point.items() if argument not in self.constants}
         self.labels = {argument: value for argument, value in self.given.items() if isinstance(value, str)}
         self.keys = [] if by is None else key_arguments(by, table)
         named = [*self.labels.items(), *(("by", key) for _, key in self.keys if isinstance(key, str))]
+        named += [("omit", omit)] if isinstance(omit, str) else []
+        self.omit, self.percent, self.one_unit = omit, percent, one_unit
+        self.file_units: dict[str, Any] = {}
         self.has_text_keys = table is not None and table.is_text and self.is_all_named
         if table is None:
             for argument, name in named:
@@ -54,6 +73,9 @@ class Selection:
                 "data is given, but no argument names a column of it. Give x and y as names, or drop data."
             )
         self.labels = {argument: table.find(name) for argument, name in self.labels.items()}
+        self.omit = table.find(omit) if isinstance(omit, str) else omit
+        self.file_units = {key: unit for key, name in self.labels.items() if (unit := table.unit(name)) is not None}
+        self.scales = self.scales.with_units(self.file_units.get("x"), self.file_units.get("y"))
         for number, (name, key) in enumerate(self.keys):
             if isinstance(key, str):
                 self.keys[number] = table.find(key) if name == key else name, table.find(key)
@@ -61,16 +83,22 @@ class Selection:
     @property
     def wanted(self) -> tuple[list[str], list[str]]:
         """The arguments of `Table.read`."""
-        return list(self.labels.values()), [key for _, key in self.keys if isinstance(key, str)]
+        return list(self.labels.values()), [key for key in self._texts if isinstance(key, str)]
 
     @property
     def is_all_named(self) -> bool:
         """Whether everything comes from the table, so that it can be read in parts."""
-        return len(self.labels) == len(self.given) and all(isinstance(key, str) for _, key in self.keys)
+        return len(self.labels) == len(self.given) and all(isinstance(key, str) for key in self._texts)
 
-    def outline(self, notes: tuple[str, ...] = (), n_dropped: int = 0) -> Sample:
+    @property
+    def _texts(self) -> list[Any]:
+        """The arguments that are not read as numbers."""
+        keys = [key for _, key in self.keys]
+        return keys if self.omit is None else [*keys, self.omit]
+
+    def outline(self, notes: tuple[str, ...] = (), n_dropped: int = 0, n_omitted: int = 0) -> Sample:
         """A sample with no rows, to speak for those that are elsewhere."""
-        return Sample({}, self.labels, self.missing, self.scales, notes, n_dropped=n_dropped)
+        return Sample({}, self.labels, self.missing, self.scales, notes, n_dropped=n_dropped, n_omitted=n_omitted)
 
     def read(self, table: Table | None) -> Sample:
         if table is None:
@@ -87,21 +115,77 @@ class Selection:
         read = iter(found.values)
         given = self.given | {argument: next(read) for argument in self.labels}
         keys = [(name, next(read) if isinstance(key, str) else key) for name, key in self.keys]
-        columns = {argument: as_column(value, describe(argument, self.labels)) for argument, value in given.items()}
+        omit = next(read) if isinstance(self.omit, str) else self.omit
+        marks = None if omit is None else read_marks(omit)
+        omits = None if marks is None else marks.omits
+        columns = {name: as_column(value, describe(name, self.labels), omits) for name, value in given.items()}
         length = len(columns["x"])
         for argument, column in columns.items():
             _require_length(argument, len(column), length)
-        refuse_unaligned([*given.values(), *(key for _, key in keys)])
-        columns |= {argument: for_kernels(np.full(length, value)) for argument, value in self.constants.items()}
-        grouping = self._grouping(keys, length, found.locate) if keys else None
-        notes = (*found.notes, *self.time_notes(given))
-        sample = Sample(columns, self.labels, self.missing, notes=notes, locate=found.locate, grouping=grouping)
-        return sample.prepared(self.scales)
+        if omits is not None and omits.shape != (length,):
+            raise ObliqError(
+                f"x and omit differ in length: {length} and {omits.size} values. "
+                "Give true or a reason for each point to leave out, and false for each other, not a list of rows."
+            )
+        arguments = [*given.values(), *(key for _, key in keys), omit]
+        refuse_unaligned(arguments)
+        for argument, value in self.constants.items():
+            columns[argument] = for_kernels(np.full(length, getattr(value, "number", value)))
+        scales = self.convert_units(given, columns)
+        locate = row_namer(arguments) if found.locate is row_name else found.locate
+        grouping = self._grouping(keys, length, locate, marks) if keys else None
+        notes = (*found.notes, *self.notes_on(given))
+        sample = Sample(columns, self.labels, self.missing, notes=notes, locate=locate, grouping=grouping)
+        return sample.without(marks).prepared(scales)
 
-    def time_notes(self, given: dict[str, Any]) -> tuple[str, ...]:
-        return tuple(f"{describe(axis, self.labels)} {unit}" for axis in "xy" if (unit := time_unit(given[axis])))
+    def units_of(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Of the arguments that have one."""
+        units = {name: unit for name, value in given.items() if (unit := unit_of(value)) is not None}
+        return units | self.file_units
 
-    def _grouping(self, keys: Sequence[tuple[str, Any]], length: int, locate: Callable[[int], str]) -> "Grouping":
+    def convert_units(self, given: dict[str, Any], columns: dict[str, Any]) -> Scales:
+        """Put each of `columns` in its variable's unit, and return the scales with those units."""
+        if not (units := self.units_of(given | self.constants)):
+            return self.scales
+        own = targets = {axis: units.get(axis) for axis in "xy"}
+        if self.one_unit:
+            results = (unit for name, unit in units.items() if name[-1] in "xy")
+            targets = dict.fromkeys("xy", units.get("x", next(results, None)))
+        for name, column in columns.items():
+            unit, is_error = units.get(name), name in ("x_sd", "y_sd")
+            if is_error and self.percent:
+                target = PERCENT
+            elif is_error:
+                unit, target = units.get(name, own[name[0]]), targets[name[0]]
+            elif name[-1] in "xy":
+                target = targets[name[-1]]
+            elif name == "corr":
+                target = ""
+            else:
+                continue
+            converted = convert(column, unit, target, describe(name, self.labels), difference=is_error)
+            columns[name] = for_kernels(np.asarray(converted))
+        return self.scales.with_units(*targets.values())
+
+    def notes_on(self, given: dict[str, Any]) -> tuple[str, ...]:
+        """How times were counted, and that the standard deviations of uncertain numbers went unused."""
+        notes = []
+        for axis in "xy":
+            if unit := time_unit(given[axis]):
+                notes.append(f"{describe(axis, self.labels)} {unit}")
+            errors = f"{axis}_sd"
+            if errors in given and holds_uncertain(given[errors]):
+                raise ObliqError(f"{errors} holds numbers with uncertainties. Give unumpy.std_devs({axis}) instead.")
+            if errors not in given and errors not in self.constants and holds_uncertain(given[axis]):
+                notes.append(
+                    f"Only the nominal values of {describe(axis, self.labels)} are used. "
+                    f"To use its standard deviations, give york {errors}=unumpy.std_devs({axis})."
+                )
+        return tuple(notes)
+
+    def _grouping(
+        self, keys: Sequence[tuple[str, Any]], length: int, locate: Callable[[int], str], marks: Marks | None
+    ) -> "Grouping":
         from obliq.data.key_columns import as_keys
         from obliq.data.keys import group_rows
 
@@ -111,10 +195,12 @@ class Selection:
         for column in columns:
             _require_length("by", len(column), length)
             if self.missing == "raise" and column.has_nulls():
-                raise ObliqError(
-                    f"The key {column.name!r} is missing in {locate(column.is_null().arg_true()[0])}. "
-                    'Fill it in, or drop such rows with missing="drop".'
-                )
+                gaps = column.is_null().to_numpy() & (True if marks is None else ~marks.omits)
+                if gaps.any():
+                    raise ObliqError(
+                        f"The key {column.name!r} is missing in {locate(int(gaps.argmax()))}. "
+                        'Fill it in, or drop such rows with missing="drop".'
+                    )
         return group_rows(columns)
 
 
@@ -127,12 +213,13 @@ def gather(
     log: Any = None,
     missing: Any = "drop",
     by: Any = None,
+    omit: Any = None,
     **per_point: Any,
 ) -> Sample:
     """All the rows, in memory."""
-    refuse_distributed(x, y, data, counts, by, *per_point.values())
+    refuse_distributed(x, y, data, counts, by, omit, *per_point.values())
     table = None if data is None else as_table(data)
-    return Selection(x, y, table, counts, log, missing, by, **per_point).read(table)
+    return Selection(x, y, table, counts, log, missing, by, omit, **per_point).read(table)
 
 
 def is_distributed(*arguments: Any) -> bool:

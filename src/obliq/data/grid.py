@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from obliq.data.alignment import refuse_other_dimensions, refuse_unaligned
 from obliq.data.gather import Selection, refuse_distributed
+from obliq.data.omit import Marks, read_marks
 from obliq.data.sample import Sample, describe
 from obliq.data.tables import as_table
 from obliq.data.values import as_floats, for_kernels
@@ -19,17 +20,21 @@ class Grid:
     """The arguments are those of `gather`. They broadcast, except that a one-dimensional one lies along the axis."""
 
     def __init__(
-        self, x: Any, y: Any, axis: Any, *, data: Any, counts: Any, log: Any, missing: Any, **per_point: Any
+        self, x: Any, y: Any, axis: Any, *, data: Any, counts: Any, log: Any, missing: Any, omit: Any, **per_point: Any
     ) -> None:
-        refuse_distributed(x, y, data, counts, *per_point.values())
+        refuse_distributed(x, y, data, counts, omit, *per_point.values())
         table = None if data is None else as_table(data)
-        self.selection = selection = Selection(x, y, table, counts, log, missing, **per_point)
-        given = selection.given | selection.constants
+        self.selection = selection = Selection(x, y, table, counts, log, missing, omit=omit, **per_point)
+        given = selection.given | ({} if omit is None else {"omit": omit})
         if table is not None:
-            given |= zip(selection.labels, table.read(*selection.wanted).values, strict=True)
+            given |= zip([*selection.labels, "omit"], table.read(*selection.wanted).values, strict=False)
         refuse_unaligned(given.values())
-        self.notes = selection.time_notes(given)
-        arrays = {name: _as_array(values, describe(name, selection.labels)) for name, values in given.items()}
+        self.notes = selection.notes_on(given)
+        arrays = {name: _as_array(given[name], describe(name, selection.labels)) for name in selection.given}
+        arrays |= {name: np.asarray(getattr(value, "number", value)) for name, value in selection.constants.items()}
+        selection.scales = selection.convert_units(given, arrays)
+        if omit is not None:
+            arrays["omit"] = read_marks(given["omit"]).omits
 
         most = max(arrays["x"].ndim, arrays["y"].ndim)
         if isinstance(axis, bool) or not isinstance(axis, int | np.integer) or not -most <= axis < most:
@@ -49,6 +54,7 @@ class Grid:
         self.shape, self.length = lines[0].shape[:-1], shape[self.axis]
         self.count = math.prod(self.shape)
         self._lines = {name: array.reshape(self.count, self.length) for name, array in zip(arrays, lines, strict=True)}
+        self.omits = self._lines.pop("omit", None)
 
     def sample(self, some: slice) -> Sample:
         """The rows of these clouds, one cloud after another."""
@@ -58,7 +64,8 @@ class Grid:
         }
         selection = self.selection
         sample = Sample(columns, selection.labels, selection.missing, locate=partial(self._locate, some.start))
-        return sample.prepared(selection.scales)
+        marks = None if self.omits is None else Marks(self.omits[some].ravel())
+        return sample.without(marks).prepared(selection.scales)
 
     def _locate(self, first: int, row: int) -> str:
         index = [int(i) for i in np.unravel_index(first + row // self.length, self.shape)]

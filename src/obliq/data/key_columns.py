@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from obliq.data.containers import unwrapped
 from obliq.errors import ObliqError
 
 _PLAIN = (str, bytes, int, float, Decimal, date, time, timedelta, np.generic, type(None))
@@ -19,7 +20,7 @@ def as_keys(values: Any, name: str) -> pl.Series:
     if np.isscalar(values) or getattr(values, "ndim", 1) != 1 or not hasattr(values, "__len__"):
         raise ObliqError(f"{name} must hold one key for each point, or name a column of data.")
     try:
-        keys = _series(values).alias("key")
+        keys = _series(unwrapped(values)).alias("key")
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
         keys = None
     if keys is None or keys.dtype.is_nested() or keys.dtype == pl.Object:
@@ -41,6 +42,9 @@ def _series(values: Any) -> pl.Series:
         return pl.Series(
             values.astype("M8[D]" if kind == "M" and unit in "YMWD" else f"{kind}8[{unit if unit == 'ns' else 'us'}]")
         )
+    if isinstance(values, np.ndarray):  # FITS has text as bytes, and numbers with their bytes in reverse order.
+        values = np.char.decode(values) if values.dtype.kind == "S" else values
+        values = values.astype(values.dtype.newbyteorder("="), copy=False) if not values.dtype.isnative else values
     if isinstance(values, list | tuple) or getattr(values, "dtype", None) is np.dtype(object):
         return _from_cells(list(values))
     return pl.Series(values)

@@ -48,9 +48,9 @@ class _FileParts(Parts):
         self.kept: list[Sample] | None = None
 
     def fold(self, work: Callable[[Sample], T], merge: Callable[[list[T]], T]) -> T:
-        names, labels = self.selection.wanted
+        names, _ = self.selection.wanted
         # Groups are not kept, since their keys have no known size.
-        if self.table.is_text and not labels and 8 * self.table.estimated_rows * len(names) <= _KEPT_BYTES:
+        if self.table.is_text and not self.selection.keys and 8 * self.table.estimated_rows * len(names) <= _KEPT_BYTES:
             self.kept = self.kept or list(self._read())
         return fold_in_order(map(work, self.kept or self._read()), merge)
 
@@ -96,15 +96,15 @@ def fold_in_order(results: Iterable[T], merge: Callable[[list[T]], T]) -> T:
 
 
 def gather_or_stream(
-    x: Any, y: Any, *, data: Any, counts: Any, log: Any, missing: Any, by: Any = None
+    x: Any, y: Any, *, data: Any, counts: Any, log: Any, missing: Any, by: Any = None, omit: Any = None
 ) -> Sample | Parts:
     """The arguments are those of `gather`. Dask collections and large files stay where they are."""
-    if is_distributed(x, y, data, counts, by):
+    if is_distributed(x, y, data, counts, by, omit):
         from obliq.data.cluster import ClusterParts
 
-        return ClusterParts.of_collections(x, y, data, counts, log, missing, by)
+        return ClusterParts.of_collections(x, y, data, counts, log, missing, by, omit)
     table = None if data is None else as_table(data)
-    selection = Selection(x, y, table, counts, log, missing, by)
+    selection = Selection(x, y, table, counts, log, missing, by, omit)
     if table is not None and table.estimated_rows is not None and selection.is_all_named:
         file: Any = table
         if (client := file_readers.get()) is not None:

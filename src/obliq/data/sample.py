@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from obliq.arrays import Floats, Indexes, Mask
+from obliq.data.omit import Marks, Omitted
 from obliq.data.rows import find_present, keep_rows
 from obliq.data.scales import LINEAR, Scales
 from obliq.data.values import for_kernels
@@ -37,10 +38,12 @@ class Sample:
     notes: tuple[str, ...] = ()
     locate: Callable[[int], str] = row_name
     n_dropped: int = 0
+    n_omitted: int = 0
+    omitted: Omitted | None = None
     kept: Mask | None = None
     """Which rows of the input are here, or None for all."""
     present: Mask | None = None
-    """Which rows of the input were complete, or None for all. A row with a count of 0 is complete but not kept."""
+    """Which rows of the input were complete, or None for all. An omitted row, or a count of 0, is so but not kept."""
     is_complete: bool = False
     grouping: "Grouping | None" = None
     """The group of each row of the input."""
@@ -115,12 +118,24 @@ class Sample:
             argument = next(name for name, column in self.columns.items() if np.isnan(column[first]))
             self.refuse_rows(~present, argument, "missing", 'Fill it in, or drop such rows with missing="drop".')
         n_dropped = len(present) - int(np.count_nonzero(present))
-        return replace(self._select(present), n_dropped=n_dropped, present=present, is_complete=True)
+        of_input = present
+        if self.kept is not None:
+            of_input = ~self.kept
+            of_input[self.kept] = present
+        return replace(self._select(present), n_dropped=n_dropped, present=of_input, is_complete=True)
+
+    def without(self, marks: Marks | None) -> "Sample":
+        """With the omitted rows set aside. This comes before every check, so that they may hold anything."""
+        if marks is None:
+            return self
+        rows = np.flatnonzero(marks.omits)
+        omitted = Omitted(rows, marks.words, {name: column[rows] for name, column in self.columns.items()})
+        return replace(self._select(~marks.omits) if len(rows) else self, n_omitted=len(rows), omitted=omitted)
 
     def prepared(self, scales: Scales) -> "Sample":
         """With its counts checked, and in the units of the line."""
         sample = self if self.counts is None else self.complete()._with_checked_counts()
-        return sample if scales is LINEAR else sample.complete()._on_scales(scales)
+        return sample if scales is LINEAR else (sample.complete() if scales.log else sample)._on_scales(scales)
 
     def _select(self, rows: Mask) -> "Sample":
         kept = rows

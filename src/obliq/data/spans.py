@@ -61,6 +61,16 @@ def count_before(marks: Mask) -> Indexes:
     return counts
 
 
+def omitted_by_group(sample: Sample) -> Indexes:
+    """Or of all the rows, if there are no keys."""
+    if sample.grouping is None:
+        return np.array([sample.n_omitted])
+    keys, codes = sample.grouping
+    return np.bincount(codes[:0] if sample.omitted is None else codes[sample.omitted.rows], minlength=len(keys) + 1)[
+        :-1
+    ]
+
+
 def dropped_by_group(sample: Sample) -> Indexes:
     assert sample.grouping is not None
     keys, codes = sample.grouping

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from obliq.data.containers import is_a
 from obliq.errors import ObliqError
 from obliq.forks import require_polars
 from obliq.io.columns import Columns, Table
@@ -59,6 +60,8 @@ def as_table(data: Any) -> Table:
         if hasattr(data, "batches"):
             require_polars()
         return data
+    if is_a(data, "astropy.table", "Table"):
+        return _MappingTable(data.columns)
     # A pandas frame is a mapping in all but name, and wrapping it takes longer than a small fit.
     if isinstance(data, Mapping) or (hasattr(data, "iloc") and data.ndim == 2 and data.columns.is_unique):
         return _MappingTable(data)

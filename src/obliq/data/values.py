@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Callable
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -9,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from obliq.arrays import Floats
+from obliq.arrays import Floats, Mask
+from obliq.data.containers import is_a, is_uncertain, row_namer, unwrapped
+from obliq.data.units import Amount, convert, unit_of
 from obliq.errors import ObliqError
-from obliq.io.columns import row_name
 from obliq.io.digits import rounding_matters, too_many_digits
-from obliq.times import TIME_CELLS, array_as_days, cell_as_days
+from obliq.times import TIME_CELLS, array_as_days, cell_as_days, period_start
 
 
 def as_number(value: Any, name: str, *, infinite: bool = False) -> float:
@@ -22,7 +24,7 @@ def as_number(value: Any, name: str, *, infinite: bool = False) -> float:
         return value
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()] if value.dtype.kind in "Mm" else value.item()
-    if isinstance(value, TIME_CELLS):
+    if isinstance(value := period_start(value), TIME_CELLS):
         value = cell_as_days(value, name)
     if isinstance(value, bool) or not isinstance(value, float | int | Real | Decimal):
         shown = repr(value) if value is None or isinstance(value, str | complex) else f"a {type(value).__name__}"
@@ -33,18 +35,47 @@ def as_number(value: Any, name: str, *, infinite: bool = False) -> float:
     return number
 
 
-def as_point(value: Any, name: str) -> tuple[float, float]:
+def is_many(value: Any) -> bool:
+    """Whether it is a sequence or array, and not one number."""
+    value = unwrapped(value)
+    return bool(getattr(value, "shape", hasattr(value, "__len__")))
+
+
+def as_amount(value: Any, name: str) -> float | Amount:
+    """A single number that may have a unit."""
+    if isinstance(value, Amount):
+        return value
+    unit = unit_of(value)
+    return as_number(value, name) if unit is None else Amount(as_number(unwrapped(value), name), unit)
+
+
+def in_unit(amount: float | Amount, unit: Any, name: str, *, difference: bool = False) -> float:
+    if isinstance(amount, Amount):
+        return float(convert(amount.number, amount.unit, unit, name, difference=difference))
+    return amount
+
+
+def as_point(value: Any, name: str, x_unit: Any = None, y_unit: Any = None) -> tuple[float, float]:
     try:
         x, y = value
     except (TypeError, ValueError):
         raise ObliqError(f"{name} must be a pair (x, y), such as (0, 0), not {value!r}.") from None
-    return as_number(x, f"The x of {name}"), as_number(y, f"The y of {name}")
+    of_x, of_y = f"The x of {name}", f"The y of {name}"
+    return in_unit(as_amount(x, of_x), x_unit, of_x), in_unit(as_amount(y, of_y), y_unit, of_y)
 
 
-def as_floats(values: Any, name: str) -> Floats:
-    """Values of any shape. Float64 arrays are not copied. Dates and durations become days."""
+def as_floats(values: Any, name: str, omits: Mask | None = None) -> Floats:
+    """Values of any shape, in the unit that `unit_of` gives. Float64 arrays are not copied. Times become days.
+
+    A cell that is no number is refused, unless `omits` marks it.
+    """
     if type(values) is np.ndarray and values.dtype == np.float64:
         return values
+    given = values
+    if not isinstance(getattr(values, "dtype", None), np.dtype) or not hasattr(type(values), "iloc"):
+        values = unwrapped(values.data if is_a(values, "xarray", "DataArray") else values)
+    if getattr(getattr(values, "dtype", None), "kind", "O") == "O" and (unit := unit_of(values)) is not None:
+        values = [_in_common_unit(cell, unit, name) for cell in values]
     if isinstance(values, np.ma.MaskedArray):
         present = ~np.ma.getmaskarray(values)
         floats: Floats = np.full(values.shape, np.nan)
@@ -53,6 +84,8 @@ def as_floats(values: Any, name: str) -> Floats:
     try:
         # A pandas Series answers NumPy's search for an array interface slowly.
         array = np.asarray(values.to_numpy() if hasattr(values, "iloc") else values)
+    except TypeError:  # A quantity among plain numbers, which is named below.
+        array = values = np.fromiter(values, object)
     except ValueError:
         raise ObliqError(f"{name} holds sequences of unequal length. Give one number for each point.") from None
     if array.dtype == np.float64 and getattr(values, "dtype", None) is array.dtype:
@@ -63,7 +96,8 @@ def as_floats(values: Any, name: str) -> Floats:
         return array_as_days(array, name)
     if array.dtype.kind not in "fiub":
         array = np.asarray(values, dtype=object)
-        cells = [_cell_as_float(cell, name, index) for index, cell in enumerate(array.flat)]
+        locate, spared = row_namer([given]), omits.ravel() if omits is not None and omits.size == array.size else None
+        cells = [_cell_as_float(cell, name, index, locate, spared) for index, cell in enumerate(array.flat)]
         floats = np.array(cells, dtype=np.float64).reshape(array.shape)
     else:
         with np.errstate(over="ignore"):
@@ -75,9 +109,17 @@ def as_floats(values: Any, name: str) -> Floats:
     return floats
 
 
-def as_column(values: Any, name: str) -> Floats:
+def _in_common_unit(cell: Any, unit: Any, name: str) -> Any:
+    """One of a list of quantities."""
+    numbers, own = as_floats(cell, name), unit_of(cell)
+    if own is None and not np.isnan(numbers).all():
+        raise ObliqError(f"{name} holds {cell!r:.60} among values with units. Give all of them a unit, or none.")
+    return convert(numbers, own, unit, name)
+
+
+def as_column(values: Any, name: str, omits: Mask | None = None) -> Floats:
     """One value for each point, laid out as the kernels read it."""
-    floats = as_floats(values, name)
+    floats = as_floats(values, name, omits)
     if floats.ndim != 1:
         found = "is a single value" if floats.ndim == 0 else f"has the shape {floats.shape}"
         raise ObliqError(f"{name} {found}. Give a one-dimensional sequence, with one number for each point.")
@@ -91,14 +133,18 @@ def for_kernels(values: NDArray[Any]) -> NDArray[Any]:
     return column
 
 
-def _cell_as_float(cell: Any, name: str, index: int) -> float:
+def _cell_as_float(cell: Any, name: str, index: int, locate: Callable[[int], str], omits: Mask | None) -> float:
     if cell is None or cell is np.ma.masked or cell is getattr(sys.modules.get("pandas"), "NA", None):
         return math.nan
-    if isinstance(cell, TIME_CELLS):
+    if isinstance(cell := period_start(cell), TIME_CELLS):
         return cell_as_days(cell, name)
     if not isinstance(cell, float | int | Real | Decimal | np.bool_):
+        if is_uncertain(cell):
+            return float(cell.nominal_value)
+        if omits is not None and omits[index]:
+            return math.nan
         raise ObliqError(
-            f"{name} holds {cell!r:.60} in {row_name(index)}, which is not a real number. "
+            f"{name} holds {cell!r:.60} in {locate(index)}, which is not a real number. "
             "Give a sequence of numbers, with NaN or None where one is missing."
         )
     return _as_float(cell, name)

@@ -14,7 +14,6 @@ from obliq.core.stack import anchor_each, solve_each
 from obliq.core.summary import Summary
 from obliq.core.tally import Tally, tally_spans
 from obliq.data.sample import Sample
-from obliq.data.values import as_point
 from obliq.errors import NoLine
 from obliq.fitting.collector import Collector
 from obliq.fitting.fits import NUMBERS
@@ -117,7 +116,7 @@ class Job:
                 "intercept": line.intercept,
                 "center": tuple(scale.back(values) for scale, values in zip(scales, center, strict=True))
                 if anchor is None
-                else tuple(np.full(len(stack), value) for value in as_point(self.through, "through")),
+                else tuple(np.full(len(stack), value) for value in scales.point(self.through) or ()),
                 "n": cloud.n,
             }
             if rule.kind != solver.BISECTING:

@@ -44,12 +44,16 @@ class Fits:
     failed_resamples: Floats | None = None
     n: NDArray[np.int64]
     n_dropped: NDArray[np.int64]
+    n_omitted: NDArray[np.int64] | None = None
+    """None unless `omit` was given."""
     interval: str | None
     level: float
     log: str | None
     through: tuple[float, float] | None
     x_name: str
     y_name: str
+    x_unit: str | None
+    y_unit: str | None
     notes: tuple[str, ...]
     _keys: "pl.DataFrame | None" = field(repr=False)
     _codes: NDArray[np.int8] = field(repr=False)
@@ -96,7 +100,7 @@ class Fits:
         import polars as pl
 
         columns: dict[str, NDArray[Any]] = {}
-        for name in NUMBERS:
+        for name in (*NUMBERS, "n_omitted"):
             value = getattr(self, name)
             if isinstance(value, tuple) and (self.interval or name == "center"):
                 ends = ("x", "y") if name == "center" else ("low", "high")

@@ -11,7 +11,8 @@ from obliq.data.frames import FrameKind
 from obliq.data.grid import Grid
 from obliq.data.parts import Parts
 from obliq.data.sample import Missing, Sample
-from obliq.data.values import as_number, as_point
+from obliq.data.spans import count_before, omitted_by_group
+from obliq.data.values import as_number
 from obliq.errors import ObliqError
 from obliq.fitting.collector import Collector
 from obliq.fitting.each import Job
@@ -24,6 +25,7 @@ from obliq.intervals import Request, Rng
 from obliq.intervals.passes import Streamed
 from obliq.methods import as_method
 from obliq.methods.base import Method, degrees_of_freedom
+from obliq.times import TIME_CELLS
 
 if TYPE_CHECKING:
     import polars as pl
@@ -38,6 +40,7 @@ def fit_groups(
     *,
     data: Any = None,
     counts: Any = None,
+    omit: Any = None,
     through: tuple[float, float] | None = None,
     log: str | None = None,
     interval: str | None = "auto",
@@ -59,7 +62,9 @@ def fit_groups(
     job = _job(method, through, interval, level, resamples, rng)
     if by is None:
         raise ObliqError("fit_groups needs by: a key for each point, or a column's name. For one line, use fit.")
-    rows = find_rows(x, y, job.method, job.is_vectorised, data=data, counts=counts, log=log, missing=missing, by=by)
+    rows = find_rows(
+        x, y, job.method, job.is_vectorised, data=data, counts=counts, omit=omit, log=log, missing=missing, by=by
+    )
     if isinstance(rows, Parts):
         outline, keys, n_keyless, found = _fit_parts(job, rows)
     else:
@@ -67,6 +72,8 @@ def fit_groups(
         outline, keys, n_keyless = rows, rows.grouping.keys, rows.grouping.n_keyless
         layout = Groups(rows, needs_rows=not job.is_vectorised or job.needs_second_pass or job.needs_ends)
         job.run(layout, outline, found := Collector(layout.count))
+        if omit is not None:
+            found.values["n_omitted"] = omitted_by_group(rows)
     if n_keyless and not len(keys):
         raise ObliqError("by is missing in every row, so there are no groups. Check that it is the right column.")
     keys = as_text(keys)
@@ -85,13 +92,16 @@ def _fit_parts(job: Job, parts: Parts) -> tuple[Sample, "pl.DataFrame", int, Col
     from obliq.data.keys import from_text
 
     as_anchor(job.through, parts.selection.scales)
-    tally, keys, n_keyless, notes = tally_parts(parts, job.needs_ends)
+    tally, keys, n_keyless, notes, n_omitted = tally_parts(parts, job.needs_ends)
     assert keys is not None
     shown = keys
     if parts.selection.has_text_keys:
         shown, places = from_text(keys)
         keys, tally = keys[order := np.argsort(places)], tally.select(order)
+        n_omitted = n_omitted[order]
     outline, found = parts.selection.outline(notes), Collector(len(keys))
+    if parts.selection.omit is not None:
+        found.values["n_omitted"] = n_omitted
     if len(keys):
         job.fit_tally(
             tally, Streamed(parts, keys) if job.needs_second_pass else None, outline, slice(0, len(keys)), found
@@ -108,6 +118,7 @@ def fit_axis(
     *,
     data: Any = None,
     counts: Any = None,
+    omit: Any = None,
     through: tuple[float, float] | None = None,
     log: str | None = None,
     interval: str | None = "auto",
@@ -124,9 +135,11 @@ def fit_axis(
     [2.0, -3.0]
     """
     job = _job(method, through, interval, level, resamples, rng)
-    grid = Grid(x, y, axis, data=data, counts=counts, log=log, missing=missing, **job.method.per_point())
+    grid = Grid(x, y, axis, data=data, counts=counts, omit=omit, log=log, missing=missing, **job.method.reading())
     outline = grid.selection.outline(grid.notes)
     job.run(Axis(grid), outline, found := Collector(grid.count))
+    if grid.omits is not None:
+        found.values["n_omitted"] = grid.omits.sum(axis=1)
 
     def name_of(index: int) -> str:
         return f"Fit {[int(i) for i in np.unravel_index(index, grid.shape)]}"
@@ -143,6 +156,7 @@ def fit_rolling(
     *,
     data: Any = None,
     counts: Any = None,
+    omit: Any = None,
     through: tuple[float, float] | None = None,
     log: str | None = None,
     interval: str | None = None,
@@ -153,18 +167,24 @@ def fit_rolling(
 ) -> Fits:
     """One line for each row, through the `window` rows that end there. The rest is as for `fit`.
 
-    An incomplete row keeps its place in the window, and is dropped from the fit. There is no interval unless asked.
+    An incomplete or omitted row keeps its place in the window, but is not fitted. There is no interval unless asked.
 
     >>> fit_rolling([1, 2, 3, 4], [1, 2, 4, 8], "y-on-x", window=2).slope.tolist()
     [nan, 1.0, 2.0, 4.0]
     """
     job = _job(method, through, interval, level, resamples, rng)
+    if isinstance(window[()] if isinstance(window, np.ndarray) else window, TIME_CELLS):
+        raise ObliqError(f"window is the time {window}, but a window is counted in rows. Give a whole number of rows.")
     size, fewest = as_number(window, "window"), -degrees_of_freedom(0, through)
     if not size.is_integer() or size < fewest:
         raise ObliqError(f"window is {size:g}. Give a whole number of rows, from {fewest} up.")
-    sample = gather_for(job.method, x, y, data=data, counts=counts, log=log, missing=missing)
+    sample = gather_for(job.method, x, y, data=data, counts=counts, omit=omit, log=log, missing=missing)
     layout = Windows(sample, int(size))
     job.run(layout, sample, found := Collector(layout.n_rows, layout.n_rows - layout.count))
+    if sample.omitted is not None:
+        before = count_before(np.isin(np.arange(layout.n_rows), sample.omitted.rows))
+        found.values["n_omitted"] = n_omitted = np.zeros(layout.n_rows, np.int64)
+        n_omitted[found.skipped :] = before[found.skipped + 1 :] - before[: layout.count]
     notes = () if layout.count else (f"The window of {size:,.0f} rows is never full: there are {layout.n_rows:,}.",)
     kind = FrameKind.of(data, x, y, by_row=True)
     return _result(job, sample, found, lambda index: f"The window that ends in {sample.locate(index)}", kind, notes)
@@ -172,7 +192,7 @@ def fit_rolling(
 
 def _job(method: Any, through: Any, *asked: Any) -> Job:
     method = as_method(method)
-    return Job(method, Request.of(method, *asked), None if through is None else as_point(through, "through"))
+    return Job(method, Request.of(method, *asked), through)
 
 
 def _result(
@@ -204,9 +224,10 @@ def _result(
         interval=interval,
         level=job.request.level,
         log=outline.scales.log,
-        through=job.through,
+        through=outline.scales.point(job.through),
         x_name=outline.labels.get("x", "x"),
         y_name=outline.labels.get("y", "y"),
+        **outline.scales.unit_names,
         notes=(*outline.notes, *notes, *found.notes(name_of)),
         _keys=keys,
         _codes=found.codes.reshape(shape),

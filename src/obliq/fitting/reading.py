@@ -28,7 +28,7 @@ def gather_for(method: Method, x: Any, y: Any, *, data: Any, **arguments: Any) -
                     f"The errors in column {name!r} are written as percentages, and would be taken as absolute. "
                     "For york, add percent=True (--percent). Otherwise give them in the units of the values."
                 )
-    return gather(x, y, data=data, **arguments, **errors)
+    return gather(x, y, data=data, **arguments, **method.reading())
 
 
 def _is_percent(table: Table, name: Any) -> bool:

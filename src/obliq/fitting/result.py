@@ -1,6 +1,7 @@
 """The result of one fit."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,12 +10,13 @@ from numpy.typing import ArrayLike
 
 from obliq.arrays import Floats
 from obliq.core.line import Line, Points, direction_of
+from obliq.data.containers import row_namer
 from obliq.data.scales import Scales
+from obliq.data.units import convert
 from obliq.data.values import as_floats, as_number
 from obliq.errors import ObliqError
 from obliq.fitting.plain import public_fields
 from obliq.intervals.uncertainty import Uncertainty, t_quantile
-from obliq.io.columns import row_name
 from obliq.methods.base import ReadingSd
 
 # A result beyond float64 is infinite, or NaN, without NumPy's warning.
@@ -62,6 +64,7 @@ class Fit:
     chi2_shares: Floats | None = field(default=None, repr=False, compare=False)
     n: int
     n_dropped: int
+    n_omitted: int
     interval: str | None
     level: float
     failed_resamples: int | None
@@ -69,7 +72,11 @@ class Fit:
     through: tuple[float, float] | None
     x_name: str
     y_name: str
+    x_unit: str | None
+    y_unit: str | None
+    """The units of x and y, if the data had any. Every number here is plain, and in those."""
     notes: tuple[str, ...]
+    _scales: Scales = field(repr=False, compare=False)
     _line: Line = field(repr=False)
     _uncertainty: Uncertainty = field(repr=False, compare=False)
     _reading_sd: ReadingSd | None = field(repr=False, compare=False)
@@ -113,9 +120,13 @@ class Fit:
 
     @_quietly
     def bias(self, at: ArrayLike) -> Band:
-        """The line's y less x, at these values of x, with its limits."""
-        levels = as_floats(at, "at")
-        return Band(*(values - levels for values in self.band(levels)))
+        """The line's y less x, at these values of x and in the unit of x, with its limits."""
+        x, y = self._scales
+        levels = x.plain(at, "at")
+        band = self.band(levels)
+        if x.unit is not None:
+            band = Band(*(convert(values, y.unit, x.unit, "y") for values in band))
+        return Band(*(values - levels for values in band))
 
     @_quietly
     def project(
@@ -165,10 +176,6 @@ class Fit:
 
         return fit_html(self)
 
-    @property
-    def _scales(self) -> Scales:
-        return Scales.from_log(self.log)
-
     def _function_of_x(self) -> Line:
         if self._line.is_vertical:
             raise ObliqError(f"The line is vertical, at x = {self.center[0]:g}, so it has no y at x. Use predict_x.")
@@ -177,7 +184,8 @@ class Fit:
     def _rays(self, x: Any, y: Any, along: Any, x_sd: Any, y_sd: Any, corr: Any) -> tuple[Floats, Floats, Any, Any]:
         """The points in the line's units, and the direction in which each is projected."""
         scales = self._scales
-        x, y = as_floats(x, "x"), as_floats(y, "y")
+        locate = row_namer([x, y, x_sd, y_sd, corr])
+        x, y = scales.x.plain(x, "x"), scales.y.plain(y, "y")
         if x.shape != y.shape:
             raise ObliqError(f"x and y differ in length: shapes {x.shape} and {y.shape}. Give one y for each x.")
         points = scales.x.forward(x, "x"), scales.y.forward(y, "y")
@@ -185,10 +193,11 @@ class Fit:
             return *points, *self._direction_along(along)
         if x_sd is None or y_sd is None or along is not None:
             raise ObliqError("Give the direction either as along, or as both x_sd and y_sd (and corr).")
-        x_sd, y_sd = _errors(x_sd, "x_sd", x, 0, math.inf), _errors(y_sd, "y_sd", x, 0, math.inf)
+        x_sd = _errors(scales.x.plain(x_sd, "x_sd", difference=True), "x_sd", x, 0, math.inf, locate)
+        y_sd = _errors(scales.y.plain(y_sd, "y_sd", difference=True), "y_sd", x, 0, math.inf, locate)
         if (exact := (x_sd == 0) & (y_sd == 0)).any():
-            raise ObliqError(f"x_sd and y_sd are both 0 in {row_name(int(exact.argmax()))}. Give one of them an error.")
-        errors = scales.x.forward_sd(x_sd, x), scales.y.forward_sd(y_sd, y), _errors(corr, "corr", x, -1, 1)
+            raise ObliqError(f"x_sd and y_sd are both 0 in {locate(int(exact.argmax()))}. Give one of them an error.")
+        errors = scales.x.forward_sd(x_sd, x), scales.y.forward_sd(y_sd, y), _errors(corr, "corr", x, -1, 1, locate)
         return *points, *self._line.error_direction(*errors)
 
     def _direction_along(self, along: Any) -> tuple[Any, Any]:
@@ -207,12 +216,12 @@ class Fit:
         return direction_of(slope)
 
 
-def _errors(values: Any, name: str, x: Floats, least: float, most: float) -> Floats:
+def _errors(values: Any, name: str, x: Floats, least: float, most: float, locate: Callable[[int], str]) -> Floats:
     errors = as_floats(values, name)
     if errors.ndim and errors.shape != x.shape:
         raise ObliqError(f"{name} has the shape {errors.shape}, and x {x.shape}. Give one number, or one for each x.")
     if (bad := (errors < least) | (errors > most) | np.isinf(errors)).any():
         index = int(bad.argmax())
         allowed = "a finite standard deviation, from 0 up" if least == 0 else "a correlation from -1 to 1"
-        raise ObliqError(f"{name} is {errors.flat[index]:g} in {row_name(index)}. Give {allowed}.")
+        raise ObliqError(f"{name} is {errors.flat[index]:g} in {locate(index)}. Give {allowed}.")
     return errors

@@ -8,7 +8,6 @@ from obliq.core.tally import summarise_any
 from obliq.data.parts import Parts
 from obliq.data.sample import Missing, Sample
 from obliq.data.scales import LINEAR, Scales
-from obliq.data.values import as_point
 from obliq.errors import ObliqError
 from obliq.fitting.reading import find_rows
 from obliq.fitting.result import Fit
@@ -29,6 +28,7 @@ def fit(
     *,
     data: Any = None,
     counts: Any = None,
+    omit: Any = None,
     through: tuple[float, float] | None = None,
     log: str | None = None,
     interval: str | None = "auto",
@@ -40,10 +40,11 @@ def fit(
     """Fit a straight line. There is no default method: `compare_lines` helps to choose one.
 
     Args:
-        x, y: values, or names of columns in `data`.
+        x, y: values, or names of columns in `data`. If they have units, errors and `through` are converted to those.
         method: a method object, such as `Deming(lam=4)`, or a name, such as "orthogonal".
         data: a mapping of columns, a data frame, or the path of a file, a folder or a glob.
         counts: whole numbers of repeats of each point.
+        omit: for each point, true or a reason in words to leave it out of the fit. It is counted in `n_omitted`.
         through: a point (x, y), in the original units, that the line must pass through.
         log: "x", "y" or "xy", to fit the base-10 logarithm of those variables.
         interval: "auto" for the method's default, another that the method has, or None.
@@ -57,14 +58,15 @@ def fit(
     """
     method = as_method(method)
     request = Request.of(method, interval, level, resamples, rng)
-    rows = find_rows(x, y, method, request.can_stream(method), data=data, counts=counts, log=log, missing=missing)
+    can_stream = request.can_stream(method)
+    rows = find_rows(x, y, method, can_stream, data=data, counts=counts, omit=omit, log=log, missing=missing)
     if isinstance(rows, Sample):
         sample, estimate = method.estimate_for(rows, as_anchor(through, rows.scales), request.interval, request.level)
         return report(method, estimate, sample, request, through)
     assert isinstance(method, MomentLine)
     anchor = as_anchor(through, rows.selection.scales)
     outline, cloud, ends = summarise_any(rows, method.needs_ends)
-    require_points(int(cloud.n), outline.n_dropped, anchor)
+    require_points(int(cloud.n), outline.n_dropped, anchor, outline.n_omitted)
     return report(method, method.estimate_from(cloud, anchor, outline, ends), outline, request, through, rows)
 
 
@@ -90,19 +92,23 @@ def fit_moments(
     request = Request.of(method, interval, level)
     if interval not in (None, "exact"):
         raise ObliqError(f'The {interval} interval needs the points themselves. Use fit, or interval="exact".')
+    through = moments.scales.point(through)
     anchor, cloud = as_anchor(through, LINEAR), moments.summary
     if not (cloud.x_ss or cloud.residual_ss):
-        require_points(moments.n, moments.n_dropped, anchor)
+        require_points(moments.n, moments.n_dropped, anchor, moments.n_omitted)
     elif interval and moments.n == 1:
         raise ObliqError("An interval needs the number of points. Give n when making the moments.")
     result = report(method, method.estimate_from(cloud, anchor, None), None, request, through)
-    return replace(result, n_dropped=moments.n_dropped)
+    scales = moments.scales
+    return replace(
+        result, n_dropped=moments.n_dropped, n_omitted=moments.n_omitted, **scales.unit_names, _scales=scales
+    )
 
 
 def as_anchor(through: Any, scales: Scales) -> Anchor:
-    if through is None:
+    if (point := scales.point(through)) is None:
         return None
-    x, y = as_point(through, "through")
+    x, y = point
     return float(scales.x.forward(x, "through")), float(scales.y.forward(y, "through"))
 
 
@@ -126,7 +132,7 @@ def report(
 
     if line.is_vertical:
         notes += (VERTICAL_NOTE,)
-    through = None if through is None else as_point(through, "through")
+    through = scales.point(through)
     center_x, center_y = line.center
     return Fit(
         method=method.name,
@@ -138,6 +144,7 @@ def report(
         direction=estimate.direction,
         n=estimate.n,
         n_dropped=0 if sample is None else sample.n_dropped,
+        n_omitted=0 if sample is None else sample.n_omitted,
         interval=request.interval,
         level=request.level,
         failed_resamples=uncertainty.failed_resamples,
@@ -145,7 +152,9 @@ def report(
         through=through,
         x_name=labels.get("x", "x"),
         y_name=labels.get("y", "y"),
+        **scales.unit_names,
         notes=notes + uncertainty.all_notes,
+        _scales=scales,
         _line=line,
         _uncertainty=uncertainty,
         _reading_sd=estimate.reading_sd,

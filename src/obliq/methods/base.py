@@ -11,6 +11,7 @@ import numpy as np
 from obliq.arrays import Floats
 from obliq.core.line import Line
 from obliq.data.sample import Sample
+from obliq.data.units import Amount
 from obliq.errors import NoLine
 
 Anchor = tuple[float, float] | None
@@ -107,6 +108,10 @@ class Method(ABC):
         """The arguments that become columns of the sample."""
         return {}
 
+    def reading(self) -> dict[str, Any]:
+        """Those arguments, with what `Selection` must know to put them in the right unit."""
+        return self.per_point()
+
     def error_ellipses(self, sample: Sample) -> dict[str, Any]:
         """x_sd, y_sd and corr of each point of a complete sample, as absolute 1σ in the original units, if known."""
         return {}
@@ -127,7 +132,9 @@ class Method(ABC):
         given: dict[str, Any] = {}
         for parameter in fields(self):
             value = getattr(self, parameter.name)
-            if not (value is None or np.isscalar(value)):
+            if isinstance(value, Amount):
+                given[parameter.name] = str(value)
+            elif not (value is None or np.isscalar(value)):
                 given[parameter.name] = "per point"
             elif value != parameter.default:
                 given[parameter.name] = value
@@ -138,9 +145,10 @@ def degrees_of_freedom(n: int, anchor: Anchor) -> int:
     return n - (2 if anchor is None else 1)
 
 
-def require_points(n: int, n_dropped: int, anchor: Anchor) -> None:
+def require_points(n: int, n_dropped: int, anchor: Anchor, n_omitted: int = 0) -> None:
     if degrees_of_freedom(n, anchor) < 0:
         found = "There is only 1 point" if n else "There are no points"
-        if n_dropped:
-            found += f" after dropping {n_dropped} with missing values"
+        causes = [f"dropping {n_dropped} with missing values"] * bool(n_dropped)
+        causes += [f"leaving out the {n_omitted} that omit marks"] * bool(n_omitted)
+        found += f" after {' and '.join(causes)}" if causes else ""
         raise NoLine(f"{found}. A line needs at least 2 points, or 1 and a point to pass through.", "too few points")

@@ -3,10 +3,13 @@
 import math
 import sys
 from dataclasses import dataclass, fields
+from typing import Any
 
 from obliq.core.solver import Rule, error_rule
 from obliq.data.sample import Sample
-from obliq.data.values import as_number
+from obliq.data.scales import LINEAR, Scales
+from obliq.data.units import unit_of
+from obliq.data.values import as_amount, as_number, in_unit, is_many
 from obliq.errors import ObliqError
 from obliq.methods.moment_line import MomentLine
 
@@ -20,8 +23,8 @@ class Deming(MomentLine):
     lam = inf is y on x, lam = 0 is x on y, and lam = mu² is oblique regression along mu.
     """
 
-    x_sd: float | None = None
-    y_sd: float | None = None
+    x_sd: Any = None
+    y_sd: Any = None
     corr: float = 0.0
     lam: float | None = None
     mu: float = 0.0
@@ -32,12 +35,18 @@ class Deming(MomentLine):
     def __post_init__(self) -> None:
         for field in fields(self):
             if (value := getattr(self, field.name)) is not field.default:
-                if field.name in ("x_sd", "y_sd", "corr") and getattr(value, "shape", hasattr(value, "__len__")):
+                if field.name in ("x_sd", "y_sd", "corr") and is_many(value):
                     raise ObliqError(f"deming takes one number as {field.name}. For a value at each point, use york.")
-                object.__setattr__(self, field.name, as_number(value, field.name, infinite=field.name == "lam"))
-        self.rule(None)
+                if field.name in ("x_sd", "y_sd"):
+                    object.__setattr__(self, field.name, as_amount(value, field.name))
+                else:
+                    object.__setattr__(self, field.name, as_number(value, field.name, infinite=field.name == "lam"))
+        self._rule_on(LINEAR.with_units(unit_of(self.x_sd), unit_of(self.y_sd)))
 
     def rule(self, sample: Sample | None) -> Rule:
+        return self._rule_on(LINEAR if sample is None else sample.scales)
+
+    def _rule_on(self, scales: Scales) -> Rule:
         if self.lam is not None and self.x_sd is None and self.y_sd is None and not self.corr:
             return _rule_from_ratios(self.lam, self.mu)
         if self.x_sd is None or self.y_sd is None or self.lam is not None or self.mu:
@@ -45,12 +54,13 @@ class Deming(MomentLine):
                 "deming needs the errors in one of two forms: x_sd and y_sd (and corr), or lam = "
                 "var(y error)/var(x error) (and mu). For equal errors give Deming(lam=1), or --lam 1."
             )
-        if sample is not None and sample.scales.log:
+        if scales.log:
             raise ObliqError(
                 "x_sd and y_sd are in the original units, so under log they differ from point to point and "
                 "deming has no single ratio. Give lam, the ratio of the error variances in log units, or use york."
             )
-        return _rule_from_sds(self.x_sd, self.y_sd, self.corr)
+        x_sd = in_unit(self.x_sd, scales.x.unit, "x_sd", difference=True)
+        return _rule_from_sds(x_sd, in_unit(self.y_sd, scales.y.unit, "y_sd", difference=True), self.corr)
 
 
 def _rule_from_ratios(lam: float, mu: float) -> Rule:

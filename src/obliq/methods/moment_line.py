@@ -75,7 +75,7 @@ class MomentLine(Method):
 
     def estimate(self, sample: Sample, anchor: Anchor) -> tuple[Sample, Estimate]:
         sample, cloud = summarise(sample)
-        require_points(int(cloud.n), sample.n_dropped, anchor)
+        require_points(int(cloud.n), sample.n_dropped, anchor, sample.n_omitted)
         return sample, self.estimate_from(cloud, anchor, sample)
 
     def estimate_from(

@@ -12,7 +12,8 @@ from obliq.arrays import Floats
 from obliq.core.line import Line
 from obliq.core.summary import Summary, summarise
 from obliq.data.sample import Sample
-from obliq.data.values import as_floats, as_number
+from obliq.data.units import Amount, unit_of
+from obliq.data.values import as_amount, as_floats, is_many
 from obliq.errors import NoLine, ObliqError
 from obliq.methods.base import RESAMPLING, Anchor, Method, require_points
 
@@ -74,8 +75,8 @@ class PointErrorMethod(Method):
                 "Use 0 where a variable is exact."
             )
         for name, value in self.per_point().items():
-            if not isinstance(value, str) and not getattr(value, "shape", hasattr(value, "__len__")):
-                object.__setattr__(self, name, as_number(value, name))
+            if not isinstance(value, str) and not is_many(value):
+                object.__setattr__(self, name, as_amount(value, name))
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and all(
@@ -105,7 +106,7 @@ class PointErrorMethod(Method):
 
     def measure(self, sample: Sample, anchor: Anchor) -> Measured:
         sample, cloud = summarise(sample.complete())
-        require_points(int(cloud.n), sample.n_dropped, anchor)
+        require_points(int(cloud.n), sample.n_dropped, anchor, sample.n_omitted)
         x_sd, y_sd, corr = self.scaled_errors(sample)
         origin_x, unit_x = _origin_and_unit(sample.x, x_sd, None if anchor is None else anchor[0])
         origin_y, unit_y = _origin_and_unit(sample.y, y_sd, None if anchor is None else anchor[1])
@@ -124,6 +125,10 @@ class PointErrorMethod(Method):
 
 def _alike(first: Any, second: Any) -> bool:
     """Of numbers, names or whole columns."""
+    if isinstance(first, Amount) or isinstance(second, Amount):
+        return type(first) is type(second) and bool(first == second)
+    if str(unit_of(first)) != str(unit_of(second)):
+        return False
     if first is second or np.isscalar(first) or np.isscalar(second):
         return first is second or (np.isscalar(first) and np.isscalar(second) and bool(first == second))
     return np.array_equal(as_floats(first, "the errors"), as_floats(second, "the errors"), equal_nan=True)

@@ -82,7 +82,7 @@ class WeightedDeming(Method):
         if sample.scales.log:
             raise ObliqError("A constant CV is a constant error in the logarithm. With log, use deming and lam.")
         sample, cloud = summarise(sample.complete())
-        require_points(n := int(cloud.n), sample.n_dropped, anchor)
+        require_points(n := int(cloud.n), sample.n_dropped, anchor, sample.n_omitted)
         for axis in "xy":
             way_out = "Errors in proportion to the level need positive levels. Remove the row, or use deming."
             sample.refuse_rows(sample.columns[axis] <= 0, axis, "not positive", way_out)

@@ -45,6 +45,9 @@ class York(PointErrorMethod):
         if self.percent not in (True, False):
             raise ObliqError(f"percent is {self.percent!r}. Give True or False.")
 
+    def reading(self) -> dict[str, Any]:
+        return self.per_point() | {"percent": self.percent}
+
     def standard_deviation(self, given: Floats, values: Floats) -> Floats:
         return (given * np.abs(values) / 100 if self.percent else given) / self.sigma
 

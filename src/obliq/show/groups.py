@@ -6,7 +6,7 @@ from itertools import compress, islice
 from obliq.show.layout import labelled, note_lines, paragraphs, short_label, table_lines, wrap
 from obliq.show.notebook import display
 from obliq.show.numbers import error_of, format_level, format_number, format_range, least_error
-from obliq.show.text import setting_facts
+from obliq.show.text import left_out, setting_facts, unit_facts
 from obliq.studies.groups.result import ChiSquare, GroupComparison, Pair, WaldTest
 
 _MOST_GROUPS, _MOST_PAIRS = 50, 15
@@ -36,10 +36,9 @@ def common_slope_words(result: GroupComparison) -> str:
 
 
 def _facts(result: GroupComparison) -> list[tuple[str, str]]:
-    dropped = f", {result.n_dropped:,} {'row' if result.n_dropped == 1 else 'rows'} dropped" if result.n_dropped else ""
-    points = f"{result.n:,} in {result.slopes_equal.df + 1:,} groups{dropped}"
+    points = f"{result.n:,} in {result.slopes_equal.df + 1:,} groups{left_out(result)}"
     facts = [("x", result.x_name), ("y", result.y_name), ("Method", result.method), ("Points", points)]
-    return facts + setting_facts(result.log)
+    return facts + unit_facts(result) + setting_facts(result.log)
 
 
 def _tables(result: GroupComparison) -> list[tuple[str, Rows]]:

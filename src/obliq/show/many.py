@@ -6,7 +6,7 @@ from obliq.fitting.fits import Fits
 from obliq.show.layout import labelled, note_lines, paragraphs, printable, table_lines
 from obliq.show.notebook import display
 from obliq.show.numbers import error_of, format_level, format_number, format_range
-from obliq.show.text import method_title, setting_facts
+from obliq.show.text import method_title, setting_facts, unit_facts
 
 _MOST_ROWS = 60
 _ROWS_AT_EACH_END = 10
@@ -28,7 +28,7 @@ def outcomes(fits: Fits) -> str:
 
 def _facts(fits: Fits) -> list[tuple[str, str]]:
     facts = [("x", fits.x_name), ("y", fits.y_name), ("Method", method_title(fits)), ("Fits", outcomes(fits))]
-    return facts + setting_facts(fits.log, fits.through, fits.interval)
+    return facts + unit_facts(fits) + setting_facts(fits.log, fits.through, fits.interval)
 
 
 def _rows(fits: Fits) -> list[list[str]]:
@@ -37,7 +37,7 @@ def _rows(fits: Fits) -> list[list[str]]:
     shown = np.arange(count) if count <= _MOST_ROWS else np.r_[:_ROWS_AT_EACH_END, count - _ROWS_AT_EACH_END : count]
     limits = [f"{format_level(fits.level)} interval"] if fits.interval else []
     extras = [name for name in ("mswd", "scatter") if getattr(fits, name) is not None]
-    dropped = ["dropped"] if fits.n_dropped.any() else []
+    dropped = [name for name in ("dropped", "omitted") if np.any(getattr(fits, f"n_{name}"))]
     rows = [
         [
             printable(", ".join(fits.key_names)) or "index",
@@ -53,7 +53,7 @@ def _rows(fits: Fits) -> list[list[str]]:
     ]
     for index, fit in zip(shown.tolist(), fits._table(shown).iter_rows(named=True), strict=True):
         labels = list(fit.values())[: list(fit).index("slope")] or [index]
-        row = [printable(", ".join(map(str, labels))), f"{fit['n']:,}", *(f"{fit['n_dropped']:,}" for _ in dropped)]
+        row = [printable(", ".join(map(str, labels))), f"{fit['n']:,}", *(f"{fit['n_' + way]:,}" for way in dropped)]
         for name in ("slope", "intercept"):
             ends = fit.get(f"{name}_low", np.nan), fit.get(f"{name}_high", np.nan)
             error = error_of(fit.get(f"{name}_se", np.nan), ends)

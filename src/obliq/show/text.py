@@ -8,6 +8,7 @@ from obliq.methods import METHODS
 from obliq.show.equation import equation
 from obliq.show.layout import labelled, note_lines, paragraphs, printable, table_lines, wrap
 from obliq.show.numbers import error_of, format_level, format_number, format_range, least_error
+from obliq.studies.groups.result import GroupComparison
 from obliq.studies.which_line import LineComparison
 
 
@@ -27,8 +28,7 @@ def fit_facts(fit: Fit) -> list[tuple[str, str]]:
     if fit.scatter is not None:
         limits = ", interval {:.4g} to {:.4g}".format(*fit.scatter_ci) if fit.scatter_ci else ""
         facts.append(("Scatter", f"{fit.scatter:.4g}{limits}"))
-    if fit.through:
-        facts += setting_facts(through=fit.through)
+    facts += unit_facts(fit) + setting_facts(through=fit.through)
     if fit.direction is not None:
         along = {math.inf: "vertical", 0.0: "horizontal"}.get(abs(fit.direction), f"along slope {fit.direction:.5g}")
         facts.append(("Projection", along))
@@ -84,6 +84,17 @@ def describe_fit(fit: Fit) -> str:
     )
 
 
+def unit_facts(result: Fit | Fits | GroupComparison) -> list[tuple[str, str]]:
+    units = [f"{axis} in {unit}" for axis, unit in (("x", result.x_unit), ("y", result.y_unit)) if unit]
+    return [("Units", ", ".join(units))] if units else []
+
+
+def left_out(result: Fit | GroupComparison) -> str:
+    """To follow the number of points used."""
+    dropped = f", {result.n_dropped:,} {'row' if result.n_dropped == 1 else 'rows'} dropped" if result.n_dropped else ""
+    return dropped + (f", {result.n_omitted:,} omitted" if result.n_omitted else "")
+
+
 def setting_facts(
     log: str | None = None, through: tuple[float, float] | None = None, interval: str | None = None
 ) -> list[tuple[str, str]]:
@@ -94,7 +105,7 @@ def setting_facts(
 
 def describe_comparison(comparison: LineComparison) -> str:
     first = next(iter(comparison.fits.values()))
-    facts = [("x", first.x_name), ("y", first.y_name), ("Points", _points(first))]
+    facts = [("x", first.x_name), ("y", first.y_name), *unit_facts(first), ("Points", _points(first))]
     if not math.isnan(comparison.r):
         facts.append(("r", format_number(comparison.r, min(1 - abs(comparison.r), 0.1))))
     return paragraphs(
@@ -107,5 +118,4 @@ def describe_comparison(comparison: LineComparison) -> str:
 
 
 def _points(fit: Fit) -> str:
-    rows = "row" if fit.n_dropped == 1 else "rows"
-    return f"{fit.n:,} used, {fit.n_dropped:,} {rows} dropped" if fit.n_dropped else f"{fit.n:,}"
+    return f"{fit.n:,} used{others}" if (others := left_out(fit)) else f"{fit.n:,}"

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+
+from obliq.core.line import Points
 from obliq.core.moments import Moments
 from obliq.core.summary import about
 from obliq.core.tally import summarise_any
@@ -31,6 +34,7 @@ class Scene:
         *,
         data: Any = None,
         counts: Any = None,
+        omit: Any = None,
         through: tuple[float, float] | None = None,
         log: str | None = None,
         interval: str | None = None,
@@ -45,16 +49,24 @@ class Scene:
         reader = self.method or YOnX()
         self.level = (request := self.request(reader)).level
         can_stream = may_stream and request.can_stream(reader)
-        rows = find_rows(x, y, reader, can_stream, data=data, counts=counts, log=log, missing=missing)
+        rows = find_rows(x, y, reader, can_stream, data=data, counts=counts, omit=omit, log=log, missing=missing)
         self._parts = None if isinstance(rows, Sample) else rows
         self.sample, self._cloud, _ = summarise_any(
             rows.complete() if isinstance(rows, Sample) and reader.per_point() else rows
         )
         self.anchor = as_anchor(through, self.sample.scales)
         self.n = int(self._cloud.n)
-        require_points(self.n, self.sample.n_dropped, self.anchor)
+        require_points(self.n, self.sample.n_dropped, self.anchor, self.sample.n_omitted)
         self.x_name, self.y_name = (self.sample.labels.get(axis, axis) for axis in "xy")
         self.notes = list(self.sample.notes)
+
+    @property
+    def omitted(self) -> Points:
+        """The omitted points that have a place on the axes, in the units of the line."""
+        if self.sample.omitted is None:
+            return Points(np.empty(0), np.empty(0))
+        x, y = self.sample.omitted.on_scales(self.sample.scales)
+        return Points(x[~np.isnan(x)], y[~np.isnan(x)])
 
     @property
     def moments(self) -> Moments:

@@ -32,6 +32,7 @@ class LineComparison:
     """The correlation; about `through`, if that is given."""
     n: int
     n_dropped: int
+    n_omitted: int
     notes: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
@@ -55,6 +56,7 @@ def compare_lines(
     *,
     data: Any = None,
     counts: Any = None,
+    omit: Any = None,
     through: tuple[float, float] | None = None,
     log: str | None = None,
     interval: str | None = "auto",
@@ -75,6 +77,7 @@ def compare_lines(
         y,
         data=data,
         counts=counts,
+        omit=omit,
         through=through,
         log=log,
         interval=interval,
@@ -112,6 +115,7 @@ def compare_lines(
         r=scene.moments.r,
         n=scene.n,
         n_dropped=sample.n_dropped,
+        n_omitted=sample.n_omitted,
         notes=tuple(notes),
     )
 

@@ -49,7 +49,7 @@ class MedianLine(Method):
         if anchor is not None:
             raise ObliqError(f"{self.name} cannot be anchored. Leave out through, or use deming or y-on-x.")
         sample, cloud = summarise(sample)
-        require_points(n := int(cloud.n), sample.n_dropped, None)
+        require_points(n := int(cloud.n), sample.n_dropped, None, sample.n_omitted)
         if n > MOST_POINTS:
             raise ObliqError(f"{self.name} takes up to {MOST_POINTS:,} points, not {n:,}. Use a moment line.")
         points, rows = SortedPoints.of(sample), len(sample.x)

@@ -28,7 +28,7 @@ def conclusions(study: Agreement) -> list[Conclusion]:
         Conclusion("Differences", _differences(study)),
         Conclusion("Linearity", _linearity(study)),
         Conclusion("Outliers", _outliers(study)),
-        *([Conclusion("Excluded", _excluded(study))] if study.excluded else []),
+        *([Conclusion("Excluded", _excluded(study))] if study.excluded or study.omitted else []),
     ]
 
 
@@ -109,7 +109,9 @@ def _outliers(study: Agreement) -> str:
 
 def _excluded(study: Agreement) -> str:
     rows = "1 row lacks" if study.n_dropped == 1 else f"{study.n_dropped:,} rows lack"
-    return f"{rows} a result. {study.n:,} samples were used."
+    lacking = f"{rows} a result. " if study.n_dropped else ""
+    omitted = "1 row is" if study.n_omitted == 1 else f"{study.n_omitted:,} rows are"
+    return lacking + f"{omitted} omitted, as asked. " * bool(study.n_omitted) + f"{study.n:,} samples were used."
 
 
 def _p(test: Test) -> str:

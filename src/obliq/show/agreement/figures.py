@@ -1,5 +1,7 @@
 """The figures of the report."""
 
+import re
+
 import numpy as np
 
 from obliq.arrays import Floats
@@ -11,29 +13,34 @@ from obliq.studies.agreement.result import Agreement, Difference
 
 _SQUARE, _HALF, _WIDE = Size(350, 315), Size(350, 260), Size(710, 210)
 _MOST_NAMED, _LONGEST_ID, _LONGEST_NAME = 8, 16, 44
+_Places = tuple[Floats, Floats]
 
 
 def scatter(study: Agreement) -> Chart:
-    plotted, names = (
-        study.plotted,
-        (short_label(study.fit.x_name, _LONGEST_NAME), short_label(study.fit.y_name, _LONGEST_NAME)),
+    plotted, fit = study.plotted, study.fit
+    names = (
+        _titled(study, short_label(fit.x_name, _LONGEST_NAME)),
+        _titled(study, short_label(fit.y_name, _LONGEST_NAME)),
     )
-    both = [plotted.x, plotted.y]
+    both = [plotted.x, plotted.y, *plotted.omitted]
     chart = Chart.of("scatter", "y against x, with the fitted line and y = x", _SQUARE, names, both, both)
     inside = (plotted.grid >= study.x_range[0]) & (plotted.grid <= study.x_range[1])
     grid, value, low, high = (values[inside] for values in (plotted.grid, *plotted.band))
     chart.area("band", grid, low, high)
     chart.line("identity", chart.x[:2], chart.x[:2])
     chart.line("fit", grid, value)
-    return _with_points(chart, study, plotted.x, plotted.y)
+    return _with_points(chart, study, plotted.x, plotted.y, plotted.omitted)
 
 
 def differences(study: Agreement) -> list[Chart]:
     plotted, percent = study.plotted, study.percent_difference
     size = _WIDE if percent is None else _HALF
-    charts = [_difference("difference", "y − x", size, study, study.difference, plotted.difference)]
+    x, y = plotted.omitted
+    mean, title = x / 2 + y / 2, _titled(study, "y − x")
+    charts = [_difference("difference", title, size, study, study.difference, plotted.difference, (mean, y - x))]
     if percent is not None:
-        charts.append(_difference("percent", "y − x, % of the mean", size, study, percent, plotted.percent_difference))
+        title, hollow = "y − x, % of the mean", (mean, 100 * (y - x) / np.where((x > 0) & (y > 0), mean, np.nan))
+        charts.append(_difference("percent", title, size, study, percent, plotted.percent_difference, hollow))
     return charts
 
 
@@ -41,7 +48,7 @@ def bias(study: Agreement) -> Chart:
     plotted, allowed, (first, last) = study.plotted, study.plotted.allowable, study.x_range
     grid, (value, low, high) = plotted.grid, plotted.bias
     shown = [0.0, value, low, high, *([] if allowed is None else [allowed, -allowed])]
-    titles = f"level of {short_label(study.fit.x_name)}", "bias of y"
+    titles = _titled(study, f"level of {short_label(study.fit.x_name)}"), _titled(study, "bias of y")
     chart = Chart.of("bias", "Bias against the level", _WIDE, titles, [grid], shown)
     inside = (grid >= first) & (grid <= last)
     chart.area("band", grid[inside], low[inside], high[inside])
@@ -58,18 +65,24 @@ def bias(study: Agreement) -> Chart:
 
 
 def residuals(study: Agreement) -> Chart:
-    plotted, titles = study.plotted, ("mean of x and y", "y − fitted y")
-    shown = [0.0, plotted.residual]
-    chart = Chart.of("residuals", "Residuals against the level", _WIDE, titles, [plotted.mean], shown)
+    plotted, titles = study.plotted, (_titled(study, "mean of x and y"), _titled(study, "y − fitted y"))
+    x, y = plotted.omitted
+    hollow = x / 2 + y / 2, y - study.fit.predict(x)
+    shown = [0.0, plotted.residual, hollow[1]]
+    chart = Chart.of("residuals", "Residuals against the level", _WIDE, titles, [plotted.mean, hollow[0]], shown)
     chart.level("fit", 0.0)
-    return _with_points(chart, study, plotted.mean, plotted.residual)
+    return _with_points(chart, study, plotted.mean, plotted.residual, hollow)
 
 
-def _difference(name: str, title: str, size: Size, study: Agreement, found: Difference, values: Floats) -> Chart:
-    mean, shown = study.plotted.mean, [0.0, values, found.limits_ci]
+def _difference(
+    name: str, title: str, size: Size, study: Agreement, found: Difference, values: Floats, hollow: _Places
+) -> Chart:
+    mean, shown = study.plotted.mean, [0.0, values, found.limits_ci, hollow[1]]
     texts = {value: format_number(value, difference_error(found)) for value in (*found.limits, found.mean)}
     size = size._replace(right=4 + LETTER * max(map(len, texts.values())))
-    chart = Chart.of(name, f"{title} against the level", size, ("mean of x and y", title), [mean], shown)
+    chart = Chart.of(
+        name, f"{title} against the level", size, (_titled(study, "mean of x and y"), title), [mean, hollow[0]], shown
+    )
     chart.strip("band", *found.mean_ci)
     for limits in found.limits_ci:
         chart.strip("limit-band", *limits)
@@ -77,14 +90,20 @@ def _difference(name: str, title: str, size: Size, study: Agreement, found: Diff
     for style, value in (("fit", found.mean), ("limit", found.limits[0]), ("limit", found.limits[1])):
         chart.level(style, value)
         chart.label(style, chart.x.high, value, texts[value].replace("-", "−"), to_left=False, gap=3)
-    return _with_points(chart, study, mean, values)
+    return _with_points(chart, study, mean, values, hollow)
 
 
-def _with_points(chart: Chart, study: Agreement, x: Floats, y: Floats) -> Chart:
+def _titled(study: Agreement, title: str) -> str:
+    return study.fit._scales.x.titled(title)
+
+
+def _with_points(chart: Chart, study: Agreement, x: Floats, y: Floats, hollow: _Places) -> Chart:
+    if len(hollow[0]):
+        chart.scatter("omitted", *hollow)
     flagged = list(study.plotted.flagged)
     chart.scatter("sample", np.delete(x, flagged), np.delete(y, flagged))
     chart.scatter("outlier", x[flagged], y[flagged])
     for index, outlier in zip(flagged[:_MOST_NAMED], study.outliers, strict=False):
-        name = short_label(outlier.sample.removesuffix(f" (index {outlier.row})"), _LONGEST_ID)
+        name = short_label(re.sub(r"^(row \d+) \(index .*\)$", r"\1", outlier.sample), _LONGEST_ID)
         chart.label("outlier", x[index], y[index], name, to_left=outlier.difference > 0)
     return chart

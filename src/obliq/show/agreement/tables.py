@@ -1,7 +1,9 @@
 """The numbers of a study as rows of text, each table under a header."""
 
 import math
+from dataclasses import replace
 
+from obliq.data.omit import NO_REASON
 from obliq.show.layout import printable, short_label
 from obliq.show.numbers import format_level, format_number, format_range
 from obliq.show.text import method_title
@@ -104,12 +106,16 @@ def outlier_rows(study: Agreement, most: int) -> Rows:
 
 
 def excluded_rows(study: Agreement, most: int) -> Rows:
+    omitted = [
+        each if each.reason == NO_REASON else replace(each, reason=f"omitted: {each.reason}") for each in study.omitted
+    ]
+    excluded = [*omitted, *study.excluded]
     rows = [
         [short_label(each.place), short_label(each.sample or ""), short_label(each.reason, 120)]
-        for each in study.excluded[:most]
+        for each in excluded[:most]
     ]
-    rows = _listed(["row", "sample", "reason"], rows, len(study.excluded))
-    return rows if any(each.sample for each in study.excluded) else [[place, reason] for place, _, reason in rows]
+    rows = _listed(["row", "sample", "reason"], rows, len(excluded))
+    return rows if any(each.sample for each in excluded) else [[place, reason] for place, _, reason in rows]
 
 
 def _listed(header: list[str], rows: Rows, total: int) -> Rows:
@@ -146,6 +152,7 @@ def settings(study: Agreement) -> Facts:
         ("SHA-256", source.sha256 if source.name else f"{source.sha256} (of the values)"),
         ("x", ", ".join(source.x_columns)),
         ("y", ", ".join(source.y_columns)),
+        ("Unit", study.fit.x_unit),
         ("Ids", source.sample_column),
         ("Counts", source.counts_column),
         ("Samples", f"{study.n:,}, with x from {study.x_range[0]:.6g} to {study.x_range[1]:.6g}"),

@@ -27,7 +27,7 @@ def explorer_page(scene: Stage, command: str, flags_of: Callable[[Method], str],
     moments = Moments(base.cloud)
     x_sd, _, residual_sd = moments.y_given_x()
     names = {
-        axis: ("log₁₀({})" if scale.is_log else "{}").format(printable(sample.labels.get(axis, axis)))
+        axis: ("log₁₀({})" if scale.is_log else "{}").format(printable(scale.titled(sample.labels.get(axis, axis))))
         for axis, scale in zip("xy", sample.scales, strict=True)
     }
     buttons = [
@@ -35,7 +35,7 @@ def explorer_page(scene: Stage, command: str, flags_of: Callable[[Method], str],
         | ({"refusal": line} if isinstance(line, str) else _line(line) | {"flags": flags_of(method)})
         for method, line in scene.lines.items()
     ]
-    x, y = sample.x[scene.drawn], sample.y[scene.drawn]
+    x, y = np.append(sample.x[scene.drawn], scene.omitted.x), np.append(sample.y[scene.drawn], scene.omitted.y)
     # In the solver's whitened frame, where five decimals are finer than a pixel whatever the units and offsets.
     whitened = np.column_stack([base.line.run_to(x) / x_sd, base.line.steps(x, y, 0.0, 1.0) / residual_sd])
     data = {
@@ -46,7 +46,8 @@ def explorer_page(scene: Stage, command: str, flags_of: Callable[[Method], str],
             "slope": base.line.slope,
             "residualSd": residual_sd,
         },
-        "points": whitened.round(5).tolist(),
+        "points": whitened[: len(scene.drawn)].round(5).tolist(),
+        "omitted": whitened[len(scene.drawn) :].round(5).tolist(),
         "counts": None if sample.counts is None else sample.counts[scene.drawn].tolist(),
         "names": names,
         "dates": date_axes(sample),

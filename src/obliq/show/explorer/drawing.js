@@ -32,6 +32,7 @@ function layOut() {
   const typical = counts.reduce((sum, count) => sum + count) / counts.length;
   const dots = counts.map((count) => shape("circle", { r: clamp(size * Math.sqrt(count / typical), 1, 5 * size) }));
   byId("points").replaceChildren(...dots);
+  byId("omitted").replaceChildren(...DATA.omitted.map(() => shape("circle", { r: size })));
   byId("plot").classList.toggle("crowded", dots.length > 300);
   return { box, plain: plainView(box) };
 }
@@ -73,6 +74,7 @@ function drawCloud(box, view, pair) {
     projections += polyline([from, foot]);
     feet += `M${place(foot)}h0`;
   });
+  DATA.omitted.forEach((point, index) => centre(byId("omitted").children[index], pointIn(view, point)));
   trace("projections", projections);
   trace("feet", feet);
   trace("ellipse", ellipseIn(view));

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from obliq.core.line import Points
 from obliq.core.solver import ROUNDING
 from obliq.data.sample import Missing, Sample
 from obliq.errors import ObliqError
@@ -27,6 +28,7 @@ class Stage:
     sample: Sample
     drawn: Any
     """The indexes of the rows to draw."""
+    omitted: Points
     lines: dict[MomentLine, MomentEstimate | str]
     """Each button's line, or the reason that it has none."""
     start: MomentLine
@@ -42,6 +44,7 @@ def build_scene(
     *,
     data: Any = None,
     counts: Any = None,
+    omit: Any = None,
     through: tuple[float, float] | None = None,
     log: str | None = None,
     missing: Missing = "drop",
@@ -52,7 +55,7 @@ def build_scene(
             f"{method.name} has no single direction of projection, so the explorer cannot start from it. "
             "Leave --method out, or draw that line with obliq plot."
         )
-    scene = Scene(x, y, data=data, counts=counts, through=through, log=log, missing=missing)
+    scene = Scene(x, y, data=data, counts=counts, omit=omit, through=through, log=log, missing=missing)
     sample = scene.sample
 
     lines: dict[MomentLine, MomentEstimate | str] = {}
@@ -75,10 +78,13 @@ def build_scene(
     rows, notes = len(sample.x), sample.notes
     if sample.n_dropped:
         notes += (f"Rows dropped for missing values: {sample.n_dropped:,}.",)
+    if sample.n_omitted:
+        notes += (f"Rows omitted from the fit, and drawn hollow: {sample.n_omitted:,}.",)
     if rows > MOST_DRAWN:
         notes += (
             f"The page draws a random {MOST_DRAWN:,} of the {rows:,} rows (seed {SEED}). "
             "Its lines, ellipse and numbers come from all of them.",
         )
     drawn = np.sort(np.random.default_rng(SEED).choice(rows, min(rows, MOST_DRAWN), replace=False))
-    return Stage(sample, drawn, lines, start, base, notes)
+    step = 1 + len(scene.omitted.x) // (MOST_DRAWN + 1)
+    return Stage(sample, drawn, Points(*(values[::step] for values in scene.omitted)), lines, start, base, notes)

@@ -14,7 +14,7 @@ const pointIn = (view, point) => moved(view.center, vectorIn(view, point), 1);
 
 // The range of a linear form over the points and the ellipse.
 function extent(form) {
-  const reach = ELLIPSE_RADIUS * Math.hypot(...form), values = DATA.points.map((point) => dot(form, point));
+  const reach = ELLIPSE_RADIUS * Math.hypot(...form), values = [...DATA.points, ...DATA.omitted].map((point) => dot(form, point));
   return [Math.min(-reach, ...values), Math.max(reach, ...values)];
 }
 

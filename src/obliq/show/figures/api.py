@@ -21,6 +21,7 @@ class Data(TypedDict, total=False):
 
     data: Any
     counts: Any
+    omit: Any
     through: tuple[float, float] | None
     log: str | None
     missing: Missing

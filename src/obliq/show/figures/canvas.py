@@ -71,6 +71,12 @@ class Canvas:
             label = label and f"{label}, area by count"
         self.ax.scatter(*self.shown(x, y), s=area, color=INK, alpha=0.55, linewidths=0, zorder=2, label=label)
 
+    def hollow(self, x: Floats, y: Floats, label: str | None = None, color: str = INK, marker: str = "o") -> None:
+        """Omitted points."""
+        if len(x):
+            style: dict[str, Any] = {"facecolors": "none", "edgecolors": color, "linewidths": 0.9, "marker": marker}
+            self.ax.scatter(*self.shown(x, y), s=26, zorder=2, label=label, rasterized=len(x) > MOST_MARKERS, **style)
+
     def curve(self, x: Any, y: Any, **style: Any) -> None:
         self.ax.plot(*self.shown(x, y), **{"zorder": 3, **style})
 

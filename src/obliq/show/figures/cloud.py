@@ -22,13 +22,22 @@ def draw_cloud(ax: Axes, scene: Scene, *also_in_view: Place, equal: bool = False
     sample = scene.sample
     anchors = [scene.anchor] if scene.anchor else []
     canvas = Canvas(
-        ax, sample.scales, [(sample.x, sample.y), *anchors, *also_in_view], equal=equal, dates=date_axes(sample)
+        ax,
+        sample.scales,
+        [(sample.x, sample.y), scene.omitted, *anchors, *also_in_view],
+        equal=equal,
+        dates=date_axes(sample),
     )
     dropped = f", {sample.n_dropped:,} dropped" if sample.n_dropped else ""
     canvas.points(sample.x, sample.y, sample.counts, f"n = {scene.n:,}{dropped}")
+    unseen = sample.n_omitted - len(scene.omitted.x)
+    omitted = f"{sample.n_omitted:,} omitted" + (f", {unseen:,} not drawn" if unseen else "")
+    canvas.hollow(*scene.omitted, omitted)
+    if unseen and unseen == sample.n_omitted:
+        canvas.remark(omitted)
     for anchor in anchors:
         canvas.curve(*anchor, marker="P", color=INK, linestyle="none", zorder=5, label="fixed point")
-    label_axes(ax, scene.x_name, scene.y_name)
+    label_axes(ax, sample.scales.x.titled(scene.x_name), sample.scales.y.titled(scene.y_name))
     return canvas
 
 

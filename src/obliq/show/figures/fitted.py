@@ -80,15 +80,23 @@ def draw_residuals(ax: Axes, scene: Scene, fit: Fit) -> None:
             "y",
             bool((landed.x != sample.x).any()),
         )
-    reach = np.abs(residuals).max()
+    # An omitted point's errors were never checked, so it takes the direction of the fit.
+    feet = fit._line.project(*scene.omitted, *direction_of(0.0 if measured == "x" else _ray(fit)))
+    hollow = (
+        (feet.y, fit._line.run_to(scene.omitted.x))
+        if measured == "x"
+        else (feet.x, fit._line.steps(*scene.omitted, 0.0, 1.0))
+    )
+    reach = max(np.abs(residuals).max(), np.abs(hollow[1]).max(initial=0))
     dates = "x" if date_axes(sample).replace(measured, "") else ""
-    canvas = Canvas(ax, scales, [(place, [-reach, reach])], dates=dates)
+    canvas = Canvas(ax, scales, [(place, [-reach, reach]), hollow], dates=dates)
     canvas.points(place, residuals, sample.counts)
+    canvas.hollow(*hollow)
     canvas.line((place[0], 0.0), 0.0, color=BLUE, linewidth=1.2)
     label_axes(
         ax,
-        f"{shortened(name, 40)}, projected onto the line" if is_moved else name,
-        f"{measured} / line" if scales.y.is_log else f"residual in {measured}",
+        f"{scales.x.titled(shortened(name, 40))}, projected onto the line" if is_moved else scales.x.titled(name),
+        f"{measured} / line" if scales.y.is_log else scales.y.titled(f"residual in {measured}"),
     )
 
 

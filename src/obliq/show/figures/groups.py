@@ -29,14 +29,17 @@ def draw_groups(ax: Axes, study: GroupStudy) -> None:
     result, members = study.comparison, study.members
     samples = [member.sample for member in members.values()]
     x, y = np.concatenate([sample.x for sample in samples]), np.concatenate([sample.y for sample in samples])
-    canvas = Canvas(ax, study.sample.scales, [(x, y)], dates=date_axes(study.sample))
-    label_axes(ax, result.x_name, result.y_name)
+    scales, (hollow_x, hollow_y, owners) = study.sample.scales, _omitted(study.sample)
+    canvas = Canvas(ax, scales, [(x, y), (hollow_x, hollow_y)], dates=date_axes(study.sample))
+    label_axes(ax, scales.x.titled(result.x_name), scales.y.titled(result.y_name))
+    omitted = f"{result.n_omitted:,} omitted"
     set_title(ax, *_headline(result))
     if len(members) > _MOST_NAMED:
         canvas.points(x, y, None if samples[0].counts is None else np.concatenate([s.counts for s in samples]))
         ends = [np.column_stack(canvas.shown(*_ends(m.fit._line, m.sample))) for m in members.values() if m.fit]
         label = f"the lines of {len(ends):,} groups"
         ax.add_collection(LineCollection(ends, colors=BLUE, linewidths=0.8, alpha=0.6, label=label), autolim=False)
+        canvas.hollow(hollow_x, hollow_y, omitted)
         canvas.legend(result.common_slope)
         return
 
@@ -49,6 +52,7 @@ def draw_groups(ax: Axes, study: GroupStudy) -> None:
         areas = area if sample.counts is None else np.maximum(area * sample.counts[rows], 2)
         points = canvas.shown(sample.x[rows], sample.y[rows])
         ax.scatter(*points, s=areas, color=color, marker=shape, alpha=0.55, linewidths=0, zorder=2)
+        canvas.hollow(hollow_x[owners == k], hollow_y[owners == k], color=color, marker=shape)
         if fit:
             canvas.curve(*_ends(fit._line, sample), color=color, linewidth=1.7)
         if fit and not result.slopes_differ and result.groups[label].status == "ok":
@@ -59,9 +63,19 @@ def draw_groups(ax: Axes, study: GroupStudy) -> None:
         keys.append(Line2D([], [], color=color, marker=shape, markersize=5, linewidth=1.7 * bool(fit), label=words))
     if not result.slopes_differ:
         keys.append(Line2D([], [], color=GREY, label="common slope", **_DASHED))
+    if result.n_omitted:
+        canvas.hollow(hollow_x[owners == len(members)], hollow_y[owners == len(members)], color=GREY)
+        keys.append(Line2D([], [], color=INK, marker="o", fillstyle="none", linestyle="none", label=omitted))
     if any(len(sample.x) > most for sample in samples):
         keys.append(Line2D([], [], linestyle="none", label=f"up to {most:,} random\npoints of each"))
     _legend(ax, keys, result.by_name)
+
+
+def _omitted(sample: Sample) -> tuple[Any, Any, Any]:
+    """x, y and the group of each omitted point."""
+    if sample.omitted is None or sample.grouping is None:
+        return np.empty(0), np.empty(0), np.empty(0)
+    return *sample.omitted.on_scales(sample.scales), sample.grouping.codes[sample.omitted.rows]
 
 
 def _ends(line: Line, sample: Sample) -> tuple[Any, Any]:

@@ -44,9 +44,10 @@ def _draw_panel(ax: Axes, scene: Scene, fit: Fit, lines: list[Fit]) -> Canvas:
     ellipse = scene.moments.concentration_ellipse()
     points, outline = shear(sample.x, sample.y), shear(*ellipse.outline())
     mirrored = Points(-points.x, points.y) if sideways else Points(points.x, -points.y)
-    in_view = [points, mirrored, shear(*scaled(ellipse, _WITH_LEGEND).outline())]
+    in_view = [points, mirrored, shear(*scene.omitted), shear(*scaled(ellipse, _WITH_LEGEND).outline())]
     canvas = Canvas(ax, sample.scales, in_view, dates=date_axes(sample).replace("x" if sideways else "y", ""))
     canvas.points(*points, sample.counts)
+    canvas.hollow(*shear(*scene.omitted))
     canvas.curve(*outline, color=INK, linewidth=1.0)
     for other in lines:
         center = shear(*np.array(center_of(other)))
@@ -55,6 +56,8 @@ def _draw_panel(ax: Axes, scene: Scene, fit: Fit, lines: list[Fit]) -> Canvas:
     names = [scene.x_name, scene.y_name]
     moved = 0 if sideways else 1
     names[moved] = f"{shortened(names[moved], 48)} {'/' if sample.scales[moved].is_log else '−'} line"
+    for k, scale in enumerate(sample.scales):
+        names[k] = names[k] if k == moved and scale.is_log else scale.titled(names[k])
     label_axes(ax, *names)
     set_title(ax, f"{fit.method} subtracted {'horizontally' if sideways else 'vertically'}")
     return canvas

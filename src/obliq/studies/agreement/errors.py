@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from obliq.data.sample import Sample
+from obliq.data.units import Amount
+from obliq.data.values import in_unit
 from obliq.errors import ObliqError
 from obliq.methods import as_method, method_class
 from obliq.methods.base import Method
@@ -33,7 +35,7 @@ def as_choice(method: Any) -> Method | type[Method]:
 
 def with_errors(choice: Method | type[Method], samples: Samples) -> Chosen:
     if isinstance(choice, Method):
-        return _for_means(choice, samples)
+        return _for_means(_in_one_unit(choice, samples), samples)
     x, y = samples.x, samples.y
     are_enough = all(means.df >= min(_ENOUGH_DF, len(means.repeats) / 2) and means.squares.any() for means in (x, y))
     if are_enough and samples.paired is None:
@@ -47,6 +49,16 @@ def with_errors(choice: Method | type[Method], samples: Samples) -> Chosen:
     )
     chosen = _for_means(Deming(lam=1) if choice is Deming else WeightedDeming(lam=1), samples)
     return chosen._replace(notes=(note, *chosen.notes))
+
+
+def _in_one_unit(method: Method, samples: Samples) -> Method:
+    """Deming's errors are no columns, so they were not converted with y. A plain y_sd is in the unit that y had."""
+    if not isinstance(method, Deming) or method.x_sd is None:
+        return method
+    unit, y_unit = samples.readings.rows.scales.x.unit, samples.readings.y_unit
+    y_sd = method.y_sd if isinstance(method.y_sd, Amount) else Amount(method.y_sd, y_unit)
+    errors = {"x_sd": method.x_sd, "y_sd": y_sd}
+    return replace(method, **{name: in_unit(sd, unit, name, difference=True) for name, sd in errors.items()})
 
 
 def _from_replicates(kind: type[Method], samples: Samples) -> Chosen:

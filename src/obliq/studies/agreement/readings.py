@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -10,9 +11,10 @@ import numpy as np
 from obliq.arrays import Floats
 from obliq.data.alignment import refuse_unaligned
 from obliq.data.gather import Selection, refuse_distributed
+from obliq.data.omit import Omitted
 from obliq.data.sample import Sample
-from obliq.data.scales import LINEAR
 from obliq.data.tables import as_table
+from obliq.data.values import is_many
 from obliq.errors import ObliqError
 from obliq.io.columns import Columns, Table
 from obliq.memory import require_room
@@ -37,14 +39,22 @@ class Readings(NamedTuple):
     input: Input
     cell: Callable[[str, int], str]
     """The text in a row of an argument's column, if it came from a file."""
+    omitted: Omitted | None
+    """These rows are blank in all the columns above."""
+    y_unit: Any
+    """As it was given, before y was converted to the unit of x."""
 
 
-def read(x: Any, y: Any, data: Any, sample: Any, counts: Any, missing: Any, per_point: dict[str, Any]) -> Readings:
-    refuse_distributed(x, y, data, sample, counts, *per_point.values())
+def read(
+    x: Any, y: Any, data: Any, sample: Any, counts: Any, omit: Any, missing: Any, per_point: dict[str, Any]
+) -> Readings:
+    refuse_distributed(x, y, data, sample, counts, omit, *per_point.values())
     table = None if data is None else as_table(data)
     of_x, of_y = _replicate_columns(x, "x"), _replicate_columns(y, "y")
     given = of_x | of_y | per_point | ({} if counts is None else {"repeats": counts})
-    selection = Selection(given.pop("x"), given.pop("y"), table, None, None, missing, **given)
+    selection = Selection(
+        given.pop("x"), given.pop("y"), table, None, None, missing, None, omit, one_unit=True, **given
+    )
     x_names, y_names = (tuple(selection.labels[key] for key in of if key in selection.labels) for of in (of_x, of_y))
     for name in x_names + y_names:
         if (x_names + y_names).count(name) > 1:
@@ -55,11 +65,14 @@ def read(x: Any, y: Any, data: Any, sample: Any, counts: Any, missing: Any, per_
         raise ObliqError(f"The column {id_column!r} holds results, not ids. Name another, or leave the ids out.")
     if table is not None and table.estimated_rows:
         require_room(table.estimated_rows, _WORKING_BYTES_PER_ROW + 64 * len(selection.given))
-    found = Columns([]) if table is None else table.read(selection.wanted[0], [id_column] if id_column else [])
+    names, labels = selection.wanted
+    found = Columns([]) if table is None else table.read(names, [*labels, id_column] if id_column else labels)
     rows = selection.sample(found)
     if counts is not None:
         rows = _renamed(rows, "repeats", "counts")
-    rows.prepared(LINEAR).complete()  # Refuses what is infinite, bad counts and, if asked to, gaps.
+    rows.prepared(rows.scales).complete()  # Refuses what is infinite, bad counts and, if asked to, gaps.
+    rows = replace(rows, columns={key: rows.by_input_row(column) for key, column in rows.columns.items()}, kept=None)
+    units = selection.units_of(selection.given | dict(zip(selection.labels, found.values, strict=False)))
     refuse_unaligned([sample, x, y, *of_x.values(), *of_y.values()])
     ids = None if sample is None else _as_ids(found.values[-1] if id_column else sample, len(rows.x))
 
@@ -82,6 +95,8 @@ def read(x: Any, y: Any, data: Any, sample: Any, counts: Any, missing: Any, per_
             rows=len(rows.x),
         ),
         _cell_reader(table if file_name else None, rows.labels),
+        rows.omitted,
+        units.get("y"),
     )
 
 
@@ -93,7 +108,7 @@ def _replicate_columns(given: Any, axis: str) -> dict[str, Any]:
         columns = list(frame.read(frame.names).values)
     elif getattr(given, "ndim", 1) == 2:
         columns = list(given.T)
-    elif isinstance(given, list | tuple) and given and all(hasattr(item, "__len__") for item in given):
+    elif isinstance(given, list | tuple) and given and all(map(is_many, given)):
         is_text = [isinstance(item, str) for item in given]
         if all(is_text) or (not any(is_text) and len(given) < max(map(len, given))):
             columns = list(given)
@@ -111,7 +126,7 @@ def _renamed(rows: Sample, old: str, new: str) -> Sample:
     """Gathering drops the rows that lack "counts", and a study must see them to list them."""
     columns = {new if key == old else key: column for key, column in rows.columns.items()}
     labels = {new if key == old else key: label for key, label in rows.labels.items()}
-    return Sample(columns, labels, rows.missing, notes=rows.notes, locate=rows.locate)
+    return replace(rows, columns=columns, labels=labels)
 
 
 def _id_column(sample: Any, table: Table | None) -> str | None:

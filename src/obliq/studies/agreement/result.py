@@ -151,6 +151,8 @@ class Plotted(NamedTuple):
     band: Band
     bias: Band
     allowable: Floats | None
+    omitted: tuple[Floats, Floats]
+    """x and y of the omitted rows."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,8 +172,11 @@ class Agreement:
     outliers: tuple[Outlier, ...]
     replicates: Replicates | None
     excluded: tuple[Exclusion, ...]
+    omitted: tuple[Exclusion, ...]
+    """The rows that `omit` marks, with their reasons."""
     n: int
     n_dropped: int
+    n_omitted: int
     x_range: Limits
     allowable: float | None
     allowable_percent: float | None

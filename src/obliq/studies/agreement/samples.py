@@ -70,6 +70,7 @@ class Samples:
     """The first row of each."""
     readings: Readings
     excluded: tuple[Exclusion, ...]
+    omitted: tuple[Exclusion, ...]
     notes: tuple[str, ...]
 
     @property
@@ -117,7 +118,9 @@ class Samples:
             {key: for_kernels(column) for key, column in columns.items()},
             labels,
             locate=lambda index: source.locate(int(self.rows[index])),
+            scales=source.scales,
             n_dropped=len(self.excluded),
+            n_omitted=len(self.omitted),
             is_complete=True,
         )
 
@@ -144,7 +147,10 @@ def collect(readings: Readings) -> Samples:
         is_whole &= ~np.isnan(readings.rows.columns[key][firsts])
     is_empty = np.isnan(readings.x).all(axis=0) & np.isnan(readings.y).all(axis=0)
     is_excluded = ~is_whole[codes] | is_empty
-    excluded = tuple(_exclusion(readings, row, k) for k, row in enumerate(np.flatnonzero(is_excluded).tolist()))
+    reasons = _reasons_to_omit(readings)
+    lacking = [row for row in np.flatnonzero(is_excluded).tolist() if row not in reasons]
+    excluded = tuple(_exclusion(readings, row, k) for k, row in enumerate(lacking))
+    omitted = tuple(_exclusion(readings, row, k, reasons[row]) for k, row in enumerate(reasons))
 
     kept = np.flatnonzero(is_whole)
     if readings.counts is not None:
@@ -156,6 +162,7 @@ def collect(readings: Readings) -> Samples:
         kept = np.repeat(kept, repeats.astype(np.int64))
     if len(kept) < FEWEST_SAMPLES:
         why = f" {len(excluded):,} rows lack one." if excluded else ""
+        why += f" {len(omitted):,} rows are omitted." if omitted else ""
         why += " Rows with one id count as one sample." if len(firsts) < len(codes) else ""
         raise ObliqError(
             f"A study needs at least {FEWEST_SAMPLES} samples with a result by both methods, "
@@ -164,16 +171,37 @@ def collect(readings: Readings) -> Samples:
     paired = _paired_differences(readings, codes, x, y) if len(firsts) < len(codes) else None
     notes = _notes(readings, codes, ~is_excluded, paired is not None)
     return Samples(
-        x.select(kept), y.select(kept), paired and paired.select(kept), firsts[kept], readings, excluded, notes
+        x.select(kept), y.select(kept), paired and paired.select(kept), firsts[kept], readings, excluded, omitted, notes
     )
 
 
+def _reasons_to_omit(readings: Readings) -> dict[int, str]:
+    omitted = readings.omitted
+    return {} if omitted is None else dict(zip(omitted.rows.tolist(), omitted.reasons, strict=True))
+
+
+def omitted_points(readings: Readings) -> tuple[Floats, Floats]:
+    """The mean x and y of each omitted row that has both."""
+    if (omitted := readings.omitted) is None:
+        return np.empty(0), np.empty(0)
+    rows = np.arange(len(omitted.rows))
+    with np.errstate(invalid="ignore"):
+        x, y = (
+            _means(np.array([omitted.columns[key] for key in keys]), rows, len(rows)).mean
+            for keys in readings.arguments
+        )
+    has_both = np.isfinite(x) & np.isfinite(y)
+    return x[has_both], y[has_both]
+
+
 def _number_samples(readings: Readings) -> tuple[Indexes, Indexes]:
-    """Each row's sample, in order of appearance, and each sample's first row. A row with no id stands alone."""
+    """Each row's sample, in order of appearance, and each sample's first row. A row with no id stands alone,
+    and so does an omitted one."""
     if readings.ids is None:
         return (np.arange(readings.input.rows),) * 2
     seen: dict[str | int, int] = {}
-    first_rows = [seen.setdefault(name or row, row) for row, name in enumerate(readings.ids)]
+    omitted = _reasons_to_omit(readings)
+    first_rows = [row if row in omitted else seen.setdefault(name or row, row) for row, name in enumerate(readings.ids)]
     firsts, codes = np.unique(np.array(first_rows, dtype=np.int64), return_inverse=True)
     return codes, firsts
 
@@ -192,14 +220,14 @@ def _place(readings: Readings, row: int, listed: int) -> str:
     return readings.rows.locate(row) if listed < _MOST_LOCATED else f"data row {row + 1}"
 
 
-def _exclusion(readings: Readings, row: int, listed: int) -> Exclusion:
+def _exclusion(readings: Readings, row: int, listed: int, reason: str = "") -> Exclusion:
     faults = []
     for key, column in readings.rows.columns.items():
-        if math.isnan(column[row]):
+        if not reason and math.isnan(column[row]):
             text = readings.cell(key, row)
             faults.append(f"{readings.rows.labels.get(key, key)} is {repr(text) if text else 'missing'}")
     name = readings.ids[row] if readings.ids else None
-    return Exclusion(sample=name, row=row, place=_place(readings, row, listed), reason="; ".join(faults))
+    return Exclusion(sample=name, row=row, place=_place(readings, row, listed), reason=reason or "; ".join(faults))
 
 
 def _notes(readings: Readings, codes: Indexes, used: Mask, is_paired: bool) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ import numpy as np
 import obliq
 from obliq.arrays import Floats
 from obliq.data.sample import Missing
+from obliq.data.values import as_amount, in_unit
 from obliq.errors import ObliqError
 from obliq.fitting.result import Band
 from obliq.forks import survives_fork
@@ -27,7 +28,7 @@ from obliq.studies.agreement.outliers import FEWEST_SCREENED, find_outliers
 from obliq.studies.agreement.readings import read
 from obliq.studies.agreement.regression import Regression
 from obliq.studies.agreement.result import Agreement, Plotted, Replicates
-from obliq.studies.agreement.samples import collect
+from obliq.studies.agreement.samples import collect, omitted_points
 from obliq.studies.agreement.units import check_units
 
 _FEW_SAMPLES = 20
@@ -46,6 +47,7 @@ def agreement(
     *,
     data: Any = None,
     counts: Any = None,
+    omit: Any = None,
     through: None = None,
     log: None = None,
     interval: str | None = "auto",
@@ -54,7 +56,7 @@ def agreement(
     rng: Rng = 0,
     missing: Missing = "drop",
 ) -> Agreement:
-    """Compare a method y with a method x, on the same samples and in the same unit.
+    """Compare a method y with a method x, on the same samples and in the same unit. A y with a unit is converted.
 
     Args:
         x, y: values or a column's name. For replicates, a list of those, or an array with a row for each sample.
@@ -75,9 +77,13 @@ def agreement(
             "A study of agreement is in the results' own unit. Leave out log: for errors in proportion to the level, "
             "use the percent differences, with passing-bablok or weighted-deming."
         )
-    choice, levels, allowance = as_choice(method), as_levels(at), Allowance.of(allowable, allowable_percent)
-    per_point = choice.per_point() if isinstance(choice, Method) else {}
-    samples = collect(read(x, y, data, sample, counts, missing, per_point))
+    choice = as_choice(method)
+    readings = read(x, y, data, sample, counts, omit, missing, choice.reading() if isinstance(choice, Method) else {})
+    scale = readings.rows.scales.x
+    if allowable is not None:
+        allowable = in_unit(as_amount(allowable, "allowable"), scale.unit, "allowable", difference=True)
+    levels = as_levels(None if at is None else scale.plain(at, "at"))
+    allowance, samples = Allowance.of(allowable, allowable_percent), collect(readings)
     notes = [*samples.notes, *check_units(samples)]
     chosen = with_errors(choice, samples)
     request = Request.of(chosen.method, interval, level, resamples, rng)
@@ -113,8 +119,10 @@ def agreement(
         outliers=tuple(outliers.values()),
         replicates=Replicates(samples.x.repeatability(), samples.y.repeatability()) if samples.has_replicates else None,
         excluded=samples.excluded,
+        omitted=samples.omitted,
         n=fit.n,
         n_dropped=fit.n_dropped,
+        n_omitted=fit.n_omitted,
         x_range=curve.x_range,
         allowable=allowance.absolute,
         allowable_percent=allowance.percent,
@@ -144,4 +152,5 @@ def _plotted(curve: BiasCurve, levels: Floats, flagged: tuple[int, ...]) -> Plot
         band=Band(*(values + grid for values in bias)),
         bias=bias,
         allowable=curve.allowance.at(grid),
+        omitted=omitted_points(samples.readings),
     )

@@ -37,6 +37,8 @@ def _compare(readings: Readings, first: str, a: Floats, second: str, b: Floats) 
     larger, smaller = (readings.rows.describe(keys[k]) for k in (1 - small, small))
     found = f"The results of {larger} are about {ratio:,.3g} times those of {smaller}"
     units = [_unit_in(readings.headings.get(key, "")) for key in keys]
+    if readings.y_unit is not None:  # The values were converted, whatever their headings say.
+        units = [("", 0)] * 2
     most = _GROSS if None in units else _GROSS_IN_ONE_UNIT if units[0] == units[1] else _SUSPECT
     # Noise can widen the lesser spread, so the spreads need not differ quite as much.
     if min(ratio, 1.5 * stretch) > most:

@@ -1,6 +1,7 @@
 """A sample is split into its groups, and each is fitted alone."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from obliq.core.moments import Moments
 from obliq.core.solver import ROUNDING
 from obliq.core.summary import Summary, summarise
 from obliq.data.sample import Sample
-from obliq.data.spans import Spans
+from obliq.data.spans import Spans, omitted_by_group
 from obliq.errors import NoLine, ObliqError
 from obliq.fitting.result import Fit
 from obliq.fitting.verbs import report
@@ -46,7 +47,8 @@ def split(sample: Sample) -> tuple[dict[str, Sample], int]:
         )
     spans = Spans.of_groups(sample)
     without_key = len(spans.sample.x) - int((spans.stops - spans.starts).sum())
-    samples = {label: spans.sample_at(k) for k, label in enumerate(_labels(keys.rows()))}
+    omitted = omitted_by_group(sample).tolist()
+    samples = {label: replace(spans.sample_at(k), n_omitted=omitted[k]) for k, label in enumerate(_labels(keys.rows()))}
     return samples, spans.sample.n_dropped + without_key
 
 

@@ -88,12 +88,15 @@ class GroupComparison:
     """The points in the tests."""
     n_dropped: int
     """The rows with a missing value or key."""
+    n_omitted: int
     interval: str | None
     """Of each group's own line."""
     level: float
     log: str | None
     x_name: str
     y_name: str
+    x_unit: str | None
+    y_unit: str | None
     by_name: str
     notes: tuple[str, ...]
 

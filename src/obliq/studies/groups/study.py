@@ -43,6 +43,7 @@ def compare_groups(
     test_slope: float | None = None,
     data: Any = None,
     counts: Any = None,
+    omit: Any = None,
     log: str | None = None,
     interval: str | None = "auto",
     level: float = 0.95,
@@ -69,7 +70,7 @@ def compare_groups(
     """
     settings = {"interval": interval, "level": level, "resamples": resamples, "rng": rng, "missing": missing}
     return study_groups(
-        x, y, method, by, test_slope, data=data, counts=counts, log=log, **settings, **others
+        x, y, method, by, test_slope, data=data, counts=counts, omit=omit, log=log, **settings, **others
     ).comparison
 
 
@@ -86,7 +87,7 @@ def study_groups(
     rng: Any = 0,
     **reading: Any,
 ) -> GroupStudy:
-    for keyword in sorted(reading.keys() - {"data", "counts", "log", "missing"}):
+    for keyword in sorted(reading.keys() - {"data", "counts", "omit", "log", "missing"}):
         reason = ": each group's line passes through its own centroid" if keyword == "through" else ""
         raise ObliqError(f"A comparison of groups takes no {keyword}{reason}. Leave it out.")
     method = as_method(method)
@@ -170,11 +171,13 @@ def _compare(members: dict[str, Member], sample: Sample, n_dropped: int, test_sl
         verdict=words.verdict(*differ),
         n=sum(fit.n for fit in fits),
         n_dropped=n_dropped,
+        n_omitted=sample.n_omitted,
         interval=first.interval,
         level=first.level,
         log=first.log,
         x_name=first.x_name,
         y_name=first.y_name,
+        **sample.scales.unit_names,
         by_name=", ".join(sample.grouping.keys.columns),
         notes=tuple(notes),
     )
