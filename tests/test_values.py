@@ -16,7 +16,6 @@ from uncertainties import unumpy
 
 import obliq
 from obliq import Deming, ObliqError, York, fit
-from obliq.io.parquet import ParquetTable
 
 Q = pint.UnitRegistry().Quantity
 RNG = np.random.default_rng(3)
@@ -183,12 +182,13 @@ def test_units_are_shown(q):
 @pytest.mark.parametrize("streamed", [False, True])
 def test_a_files_units_count(streamed, tmp_path, monkeypatch):
     pd.DataFrame({"x": X, "y": Y, "e": 1000 * SD}).to_parquet(path := tmp_path / "a.parquet")
-    monkeypatch.setattr(ParquetTable, "unit", lambda _, name: {"x": u.km, "e": u.m}.get(name))
+    table = obliq.open_table(path)
+    table.unit = {"x": u.km, "e": u.m}.get
     monkeypatch.setattr("obliq.data.parts.FEWEST_STREAMED_ROWS", 1 if streamed else 1000)
-    found = fit("x", "y", Deming(x_sd=300 * u.m, y_sd=0.5), data=path, through=(2000 * u.m, 3))
+    found = fit("x", "y", Deming(x_sd=300 * u.m, y_sd=0.5), data=table, through=(2000 * u.m, 3))
     assert_same(found, fit(X, Y, Deming(x_sd=0.3, y_sd=0.5), through=(2, 3)))
     assert found.x_unit == "km"
-    assert_same(fit("x", "y", York(x_sd="e", y_sd=1), data=path), fit(X, Y, York(x_sd=SD, y_sd=1)))
+    assert_same(fit("x", "y", York(x_sd="e", y_sd=1), data=table), fit(X, Y, York(x_sd=SD, y_sd=1)))
 
 
 @pytest.mark.parametrize("window", [pd.Timedelta(days=5), timedelta(days=5), np.timedelta64(5, "D")])

@@ -38,7 +38,8 @@ def series_as_days(series: "pl.Series") -> "pl.Series":
 
 def period_start(cell: Any) -> Any:
     """A pandas period stands at its first instant. Any other cell is left as it is."""
-    return cell.start_time if isinstance(cell, getattr(sys.modules.get("pandas"), "Period", ())) else cell
+    period: Any = getattr(sys.modules.get("pandas"), "Period", ())
+    return cell.start_time if isinstance(cell, period) else cell
 
 
 def cell_as_days(cell: Any, name: str) -> float:

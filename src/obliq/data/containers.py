@@ -17,6 +17,8 @@ def is_a(value: Any, module: str, kind: str) -> bool:
 
 def unwrapped(values: Any) -> Any:
     """The same values, with no unit, in a form that NumPy and Polars read rightly."""
+    if type(values) in (list, tuple, float, np.ndarray):
+        return values
     if isinstance(values, MappingView):
         return list(values)  # type: ignore[call-overload]
     if is_a(values, "pint", "Quantity"):

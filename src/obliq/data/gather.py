@@ -60,7 +60,8 @@ class Selection:
         self.labels = {argument: value for argument, value in self.given.items() if isinstance(value, str)}
         self.keys = [] if by is None else key_arguments(by, table)
         named = [*self.labels.items(), *(("by", key) for _, key in self.keys if isinstance(key, str))]
-        named += [("omit", omit)] if isinstance(omit, str) else []
+        if isinstance(omit, str):
+            named.append(("omit", omit))
         self.omit, self.percent, self.one_unit = omit, percent, one_unit
         self.file_units: dict[str, Any] = {}
         self.has_text_keys = table is not None and table.is_text and self.is_all_named
@@ -128,13 +129,15 @@ class Selection:
                 "Give true or a reason for each point to leave out, and false for each other, not a list of rows."
             )
         arguments = [*given.values(), *(key for _, key in keys), omit]
-        refuse_unaligned(arguments)
         for argument, value in self.constants.items():
             columns[argument] = for_kernels(np.full(length, getattr(value, "number", value)))
-        scales = self.convert_units(given, columns)
-        locate = row_namer(arguments) if found.locate is row_name else found.locate
+        scales, locate, notes = self.scales, found.locate, found.notes
+        # Bare float arrays have no labels, units or dates, and looking for those would slow a small fit by a tenth.
+        if self.constants or self.file_units or not all(map(_is_bare, arguments)):
+            refuse_unaligned(arguments)
+            scales, notes = self.convert_units(given, columns), notes + self.notes_on(given)
+            locate = row_namer(arguments) if locate is row_name else locate
         grouping = self._grouping(keys, length, locate, marks) if keys else None
-        notes = (*found.notes, *self.notes_on(given))
         sample = Sample(columns, self.labels, self.missing, notes=notes, locate=locate, grouping=grouping)
         return sample.without(marks).prepared(scales)
 
@@ -154,7 +157,7 @@ class Selection:
         for name, column in columns.items():
             unit, is_error = units.get(name), name in ("x_sd", "y_sd")
             if is_error and self.percent:
-                target = PERCENT
+                target: Any = PERCENT
             elif is_error:
                 unit, target = units.get(name, own[name[0]]), targets[name[0]]
             elif name[-1] in "xy":
@@ -236,6 +239,10 @@ def refuse_distributed(*arguments: Any) -> None:
             "This job needs all the rows in one place, and a Dask collection leaves them on its workers. Call "
             ".compute() on it if it fits in memory, or use fit or fit_groups with a moment line such as orthogonal."
         )
+
+
+def _is_bare(values: Any) -> bool:
+    return values is None or (type(values) is np.ndarray and values.dtype.kind == "f")
 
 
 def _require_length(argument: str, found: int, length: int) -> None:

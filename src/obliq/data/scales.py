@@ -18,7 +18,8 @@ class Scale(NamedTuple):
 
     def plain(self, values: Any, name: str, *, difference: bool = False) -> Floats:
         """As numbers in the variable's unit."""
-        return np.asarray(convert(as_floats(values, name), unit_of(values), self.unit, name, difference=difference))
+        floats, unit = as_floats(values, name), unit_of(values)
+        return floats if unit is None else np.asarray(convert(floats, unit, self.unit, name, difference=difference))
 
     def titled(self, name: str) -> str:
         """For an axis."""

@@ -5,6 +5,8 @@ from collections.abc import MappingView
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from obliq.data.containers import is_a
 from obliq.errors import ObliqError
 
@@ -24,7 +26,9 @@ class Amount:
 
 def unit_of(values: Any) -> Any:
     """Or None. A list of quantities has the unit of its first."""
-    if "astropy.units" not in sys.modules and "pint" not in sys.modules:
+    if isinstance(values, float | int) or ("astropy.units" not in sys.modules and "pint" not in sys.modules):
+        return None
+    if (type(values) is np.ndarray or is_a(values, "pandas", "Series")) and values.dtype.kind != "O":
         return None
     if is_a(values, "pint", "Quantity"):
         return values.units

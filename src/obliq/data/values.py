@@ -17,6 +17,8 @@ from obliq.errors import ObliqError
 from obliq.io.digits import rounding_matters, too_many_digits
 from obliq.times import TIME_CELLS, array_as_days, cell_as_days, period_start
 
+_FLOAT64 = np.dtype(np.float64)
+
 
 def as_number(value: Any, name: str, *, infinite: bool = False) -> float:
     """A single real number: never NaN, and infinite only where that has a meaning."""
@@ -71,9 +73,10 @@ def as_floats(values: Any, name: str, omits: Mask | None = None) -> Floats:
     """
     if type(values) is np.ndarray and values.dtype == np.float64:
         return values
+    if is_a(values, "pandas", "Series") and values.dtype is _FLOAT64:
+        return as_floats(values.to_numpy(), name)
     given = values
-    if not isinstance(getattr(values, "dtype", None), np.dtype) or not hasattr(type(values), "iloc"):
-        values = unwrapped(values.data if is_a(values, "xarray", "DataArray") else values)
+    values = unwrapped(values.data if is_a(values, "xarray", "DataArray") else values)
     if getattr(getattr(values, "dtype", None), "kind", "O") == "O" and (unit := unit_of(values)) is not None:
         values = [_in_common_unit(cell, unit, name) for cell in values]
     if isinstance(values, np.ma.MaskedArray):
@@ -143,6 +146,8 @@ def _cell_as_float(cell: Any, name: str, index: int, locate: Callable[[int], str
             return float(cell.nominal_value)
         if omits is not None and omits[index]:
             return math.nan
+        if unit_of(cell) is not None:
+            raise ObliqError(f"{name} holds {cell} in {locate(index)}, among plain numbers. Give all a unit, or none.")
         raise ObliqError(
             f"{name} holds {cell!r:.60} in {locate(index)}, which is not a real number. "
             "Give a sequence of numbers, with NaN or None where one is missing."

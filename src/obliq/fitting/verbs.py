@@ -8,6 +8,7 @@ from obliq.core.tally import summarise_any
 from obliq.data.parts import Parts
 from obliq.data.sample import Missing, Sample
 from obliq.data.scales import LINEAR, Scales
+from obliq.data.units import unit_name
 from obliq.errors import ObliqError
 from obliq.fitting.reading import find_rows
 from obliq.fitting.result import Fit
@@ -152,7 +153,8 @@ def report(
         through=through,
         x_name=labels.get("x", "x"),
         y_name=labels.get("y", "y"),
-        **scales.unit_names,
+        x_unit=unit_name(scales.x.unit),
+        y_unit=unit_name(scales.y.unit),
         notes=notes + uncertainty.all_notes,
         _scales=scales,
         _line=line,

@@ -25,9 +25,8 @@ def point_columns(fit: Fit, method: Method, data: Any, omit: Any = None) -> dict
     columns: dict[str, Any] = found if fit.chi2_shares is None else found | {"chi2_share": fit.chi2_shares}
     if (omitted := given.omitted) is None:
         return columns
-    columns["omitted"] = reasons = [None] * len(found["x"])
-    for row, reason in zip(omitted.rows.tolist(), omitted.reasons, strict=True):
-        reasons[row] = reason  # type: ignore[call-overload]
+    reasons = dict(zip(omitted.rows.tolist(), omitted.reasons, strict=True))
+    columns["omitted"] = [reasons.get(row) for row in range(len(found["x"]))]
     if len(omitted.rows):
         has_place = ~np.isnan(omitted.on_scales(fit._scales)[0])
         x, y = (np.where(has_place, omitted.columns[axis], np.nan) for axis in "xy")
