@@ -88,7 +88,6 @@ SAME = {
     "summaries": CLEAN + "\nMean,316,3005\nSD,658,5996\nn,4,4\n",
     "summary in x": "x,y\n" + BARE + "Total:,12020.25\n",
     "unlabelled total": CLEAN + ",1265.875,12020.25\n",
-    "foreign total": CLEAN + "Yhteensä,1265.875,12020.25\n",
     "subtotal": CLEAN.replace("S3", "Subtotal,1305.75,12007.5\nS3"),
     "footnote": CLEAN + "\nExported by the analyser, version 2, in lab 3, today\n",
     "footnote in x": "x,y\n" + BARE + "End of report\n",
@@ -212,7 +211,9 @@ def test_faults_far_down(table, odd, message):
 
 
 def test_long_untidy_file(table):
-    text = long_text('\n"µ\n",#DIV/0!,1\npipe,"1,000.5",2\n', end="\nTotal,9,9\n\n")
+    text = long_text(
+        '\n"µ\n",#DIV/0!,1\npipe,"1,000.5",2\n', end=f"\nTotal,{LONG * 500 + 8500.5},{2 * LONG + 10_003}\n\n"
+    )
     opened = table(text.encode("cp1252"))
     found = opened.read(["x", "y"])
     assert len(found.values[0]) == LONG + 5002
@@ -224,7 +225,7 @@ def test_long_untidy_file(table):
     np.testing.assert_array_equal(np.concatenate(batches), found.values[0])
 
 
-@pytest.mark.parametrize("end", ["", "Total,9,9\n"])
+@pytest.mark.parametrize("end", ["", f"Total,{LONG * 500 + 7524},{2 * LONG + 10_006}\n"])
 def test_stray_quote_far_down_loses_no_rows(table, end):
     x, labels = table(long_text('5" pipe,7,2\nS,8,2\n6",9,2\n', end=end)).read(["x"], ["id"]).values
     assert len(x) == LONG + 5003
@@ -232,12 +233,14 @@ def test_stray_quote_far_down_loses_no_rows(table, end):
 
 
 def test_numbers_as_names(table):
-    assert values(table("0,1\n1.5,2.5\n3.5,4.0\n"), "01") == [[1.5, 3.5], [2.5, 4]]
+    with pytest.raises(ObliqError, match="--header 1 or --header none"):
+        table("0,1\n1.5,2.5\n3.5,4.0\n")
+    assert values(table("0,1\n1.5,2.5\n3.5,4.0\n", header=1), "01") == [[1.5, 3.5], [2.5, 4]]
     assert values(table("0,1\n1,2.5\n2,4\n"), "12") == [[0, 1, 2], [1, 2.5, 4]]
 
 
 def test_subtotal_far_down(table):
-    found = table(long_text("Subtotal,9,9\n", end="Total,9,9\n")).read(["x"])
+    found = table(long_text(f"Subtotal,{LONG * 500},{2 * LONG}\n", end="Subtotal,7500,10000\n")).read(["x"])
     assert len(found.values[0]) == LONG + 5000
 
 
@@ -261,7 +264,7 @@ def test_workbook(tmp_path):
     book.active.append(["Read me"])
     sheet = book.create_sheet("Data")
     tiny = 1.2345678901234e-12
-    for row in [[], ["id", "x", "y"], ["007", tiny, 1.234], [8, "#DIV/0!", 2], [9, 3, "<5"], ["Mean", 1, 1]]:
+    for row in [[], ["id", "x", "y"], ["007", tiny, 1.234], [8, "#DIV/0!", 2], [9, 3, "<5"], ["Mean", 1.5, 1.617]]:
         sheet.append(row)
     book.save(path := tmp_path / "book.xlsx")
     with pytest.raises(ObliqError, match="row 5 of sheet 'Data', column 'y': '<5'"):

@@ -46,6 +46,7 @@ def test_zones_and_clocks(tmp_path):
         (["13/02/2024", "14/02/2024", "02/15/2024"], "line 4.*not a date"),
         (["13/01/45", "13/01/99", "13/01/05"], "line 2.*century"),
         (["Jan-24", "Jan-25", "Jan-26"], "line 2.*a day or a year"),
+        (["20:10", "22:40", "04:05"], "line 4.*midnight"),
         (["23:10", "00:30", "22:45", "01:00"], "line 3.*midnight"),
         ([f"{hour % 24}:00" for hour in range(20, 70)], "line 6.*midnight"),
         (["2024-02-28", "2024-02-30"], "line 3.*not a date"),
@@ -67,12 +68,20 @@ def test_two_digit_years(tmp_path, form, years):
 
 
 @pytest.mark.parametrize(
-    "hours", [[22, 23, 24, 25, 30], [26, 25, 23, 22], [0, 1, 2, 8, 23], [8, 12, 17, 8, 12, 17], [23, 2, 14, 9, 20, 6]]
+    ("hours", "options"),
+    [
+        ([22, 23, 24, 25, 30], {"date_format": "overnight"}),
+        ([23, 2, 14, 9, 20, 6], {"keep_all": True}),
+        ([0, 1, 2, 8, 23], {}),
+        ([8, 12, 17, 8, 12, 17], {}),
+    ],
 )
-def test_midnight(tmp_path, hours):
-    np.testing.assert_allclose(read(tmp_path, [f"{hour % 24}:00" for hour in hours]).values[0] * 24, hours)
-    pl.DataFrame({"t": [time(hour % 24) for hour in hours]}).write_parquet(tmp_path / "t.parquet")
-    np.testing.assert_allclose(open_table(tmp_path / "t.parquet").read(["t"]).values[0] * 24, hours)
+def test_midnight(tmp_path, hours, options):
+    frame = pl.DataFrame({"t": [time(hour % 24) for hour in hours], "y": 1})
+    frame.write_csv(tmp_path / "t.csv", time_format="%H:%M")
+    frame.write_parquet(tmp_path / "t.parquet")
+    for name in ("t.csv", "t.parquet"):
+        np.testing.assert_allclose(open_table(tmp_path / name, **options).read(["t"]).values[0] * 24, hours)
 
 
 def test_stored_dates(tmp_path):

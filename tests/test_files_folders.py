@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 from obliq import ObliqError
+from obliq.io.folder import Share
 from obliq.io.opening import open_table
 from obliq.io.table import FileTable
 
@@ -36,7 +37,7 @@ def test_files_are_joined_in_order_and_by_name(folder):
     markers = dict.fromkeys(["_SUCCESS", ".p1.csv.crc", "~$book.xlsx", "_temporary/p1.csv", ".old/p1.csv"], "x\n9\n")
     path = folder(
         {
-            "p10.csv": "Y;X\n40;4,5\nTotal;4,5\n",
+            "p10.csv": "Y;X\n40;4,5\nChecked\n",
             "p2/a.parquet": {"y": [30], "other": ["a"], "x": [3]},
             "p1.csv": "x,y\n1,10\n\n2,20\n",
             "p3.csv": "x,y\n",
@@ -52,7 +53,7 @@ def test_files_are_joined_in_order_and_by_name(folder):
     assert found.locate(3) == f"row 1 of {str(path / 'p2/a.parquet')!r}"
     assert ".old" in found.notes[0]
     assert "p10.csv" in found.notes[1]
-    assert "Total" in found.notes[1]
+    assert "Checked" in found.notes[1]
     assert read(open_table(path / "**"), ["x"]) == [[0, 1, 2, 3, 4.5]]
     assert read(open_table(path / "p*.csv"), ["x"]) == [[1, 2, 4.5]]
 
@@ -108,7 +109,7 @@ def test_labels_have_one_type(folder):
     path = folder({"a.parquet": {"k": pl.Series([1], dtype=pl.Int8)}, "b.parquet": {"k": [1000]}})
     assert read(open_table(path), [], ["k"]) == [[1, 1000]]
     table = open_table(folder({"c.csv": "k,x\n 007 ,1\n ,2\n"}))
-    batches = [batch for piece in table.pieces(3) for batch in piece.open().batches([], ["k"])]
+    batches = [batch for piece in table.pieces(3) for batch in Share(piece).batches([], ["k"])]
     assert [label for batch in batches for label in batch.values[0]] == ["1", "1000", "007", None]
 
 
@@ -120,7 +121,7 @@ def test_pieces_cover_the_rows(folder, count):
     for table, length in [(open_table(path), len(x)), (open_table(path / "a.parquet"), len(x) - 2)]:
         pieces = pickle.loads(pickle.dumps(table.pieces(count)))
         assert min(count, 3) <= len(pieces) <= count
-        batches = [batch for piece in pieces for batch in piece.open().batches(["x"])]
+        batches = [batch for piece in pieces for batch in Share(piece).batches(["x"])]
         np.testing.assert_array_equal(np.concatenate([batch.values[0] for batch in batches]), x[:length])
         assert table.estimated_rows == length
         assert table.is_text == (length == len(x))
@@ -136,7 +137,7 @@ def test_standard_input_has_no_pieces(monkeypatch):
 def test_estimated_rows_and_percent(folder):
     table = open_table(folder({"a.csv": "x,y\n" + "".join(f"{i % 977},{i % 13}%\n" for i in range(50_000))}) / "a.csv")
     assert table.estimated_rows == pytest.approx(50_000, rel=0.05)
-    assert (table.is_percent("x"), table.is_percent("Y")) == (False, True)
+    assert (table.one_percent("x"), table.one_percent("Y")) == (None, 1)
 
 
 def test_rounding_is_judged_on_the_whole_column(folder):

@@ -138,13 +138,13 @@ def test_one_cell_among_numbers(path, cell, decimal):
     plain = cell.strip().replace("−", "-").replace(".,".replace(decimal, ""), "'").replace(decimal, ".")
     ungrouped = re.sub(r"(?<=\d)[' ](?=(\d\d[' ])*\d{3}(\D|$))", "", plain)
     try:
-        found = open_table(path).read(["x"]).values[0]
+        found = open_table(path, keep_all=True).read(["x"]).values[0]
     except ObliqError:
         with pytest.raises(ValueError, match="could not convert"):
             float(plain.replace("_", "x"))
         return
-    is_missing = re.fullmatch(r"-*|\.|na|n\.a\.?", cell.strip().replace("−", "-"))
-    np.testing.assert_array_equal(found, [0.5, math.nan if is_missing else float(ungrouped), 1.25])
+    is_missing = re.fullmatch(r"[\W_]*|na|n\.a\.?", cell.strip().replace("−", "-"))
+    np.testing.assert_array_equal(found, [0.5, math.nan if is_missing else float(ungrouped.replace("d", "e")), 1.25])
 
 
 SCRAPS = [*'\n\n\n,,,;\t "\r\0#-.', "x", "y", "1", "2.5", "1,5", "Total", "SD", "NA", "<5", "1e999", "9" * 30, "12:30"]

@@ -1,11 +1,11 @@
 """No summary or header becomes a point, and no point is lost without a word."""
 
 import numpy as np
-import openpyxl
 import polars as pl
 import pytest
 
 from obliq import ObliqError
+from obliq.io.folder import Share
 from obliq.io.opening import open_table
 
 X, Y = [12.4, 25.1, 31.9, 48.2, 55.7, 61.3], [13.0, 24.2, 33.5, 47.1, 58.4, 60.9]
@@ -37,24 +37,23 @@ def read(table, names="xy"):
     return [column.tolist() for column in found.values], " ".join(found.notes)
 
 
-NAMES = ["Mean n=6", "Sum total", "Group mean", "Ave", "Overall", "MW", "Ø", "Site A mean", "Keskiarvo", ""]
+NAMES = ["Mean n=6", "Sum total", "Group mean", "Ave", "Overall", "MW", "Ø", "Site A mean", ""]
 SUMMARIES = {
     **{f"{name} under ids": IDS + f"{name},{MEANS}\n" for name in NAMES},
-    **{f"{name} under words": TREES + f"{name},{MEANS}\n" for name in NAMES if name != "Keskiarvo"},
-    **{f"stale {name}": IDS + f"{name},1,2\n" for name in NAMES[:-2]},
+    **{f"{name} under words": TREES + f"{name},{MEANS}\n" for name in NAMES},
     "unknown in a block": IDS + f"Mean,{MEANS}\nBias,0.4,0.1\nSD,{SDS}\nn,6,6\n",
     "unknown ends a block": IDS + f"\nMean,{MEANS}\nSD,{SDS}\n+2SD,77,78\n95% CI,20,20\nQ1,25,24\n",
     "unknown in a block under words": TREES + f"Mean,{MEANS}\nBias,0.4,0.1\nSD,{SDS}\n",
     "unknown opens a block": IDS + f"\nBias,0.4,0.1\nMean,{MEANS}\n",
-    "foreign block": IDS + f"Keskiarvo,{MEANS}\nHajonta,{SDS}\n",
+    "any name in a block": IDS + f"Mean,{MEANS}\nDrift,0.4,0.1\nSD,{SDS}\n",
     "label last": "x,y,id\n" + labelled("abcdef", "{pair},{label}\n") + f"{SUMS},Total\n",
     "label in a column of its own": "x,y,\n" + BARE.replace("\n", ",\n") + f"{SUMS},Total\n",
     "label after a number": "no,id,x,y\n" + labelled(range(6), "{label},S{label},{pair}\n") + f"6,Total,{SUMS}\n",
     "label after a group": "site,id,x,y\n" + labelled(range(6), "A,S{label},{pair}\n") + f"A,Mean,{MEANS}\n",
-    "unlabelled sum": PLAIN + SUMS,
-    "unlabelled sum and more": PLAIN + f"{SUMS}\n{MEANS}\n{SDS}\n",
-    "unlabelled mean, set apart": PLAIN + f"\n{MEANS}\n",
-    "unlabelled mean in full": PLAIN + "39.100000,39.516667\n",
+    "a spreadsheet's subtotals": IDS.replace("S4", "A Total,69.4,70.7\nS4")
+    + f"B Total,165.2,166.4\nGrand Total,{SUMS}\n",
+    "a state above a total": IDS.replace("S6", "SD") + f"Total,{SUMS}\n",
+    "median": IDS + "Median,40.05,40.3\n",
     "total on top": f"id,x,y\nTotal,{SUMS}\n" + ROWS,
     "unlabelled subtotals": IDS.replace("S4", ",69.4,70.7\nS4") + f",165.2,166.4\n,{SUMS}\n",
     "blocks in groups": IDS.replace("S4", "Mean,23.1,23.6\nSD,9.9,10.3\nn,3,3\nS4") + "Mean,55.1,55.5\nSD,6.6,7.4\n",
@@ -74,7 +73,8 @@ def test_summaries_are_left_out_with_a_note(table, name):
     "labels",
     [
         "poor,average,good,poor,good,good",
-        "Poor,Good,Poor,Good,Fair,Average",
+        "Poor,Average,Poor,Good,Fair,Average",
+        "TX,NY,CA,OR,WA,SD",
         "dry,wet,average,dry,average,wet",
         "Dissolved,Total,Dissolved,Total,Dissolved,Total",
         "Albumin,Urea,Sodium,Glucose,Total protein,Total bilirubin",
@@ -106,34 +106,24 @@ def test_a_sum_by_chance_is_kept_and_noted(table, x):
 
 
 def test_few_rows(table):
-    assert read(table("x,y\n1,2\n2,5\n3,5\n4,9\n10,21\n"))[0][0] == [1, 2, 3, 4]
+    assert read(table("x,y\n1,2\n2,5\n3,5\n4,9\n10,21\n"))[0][0] == [1, 2, 3, 4, 10]
     assert len(read(table(IDS + "Control,39,40\n"))[0][0]) == 7
     centred = "".join(f"{x:.3f},{2 * x:.3f}\n" for x in (-1, 1, -2, 2, 0))
     assert read(table("x,y\n" + centred))[0][0] == [-1, 1, -2, 2, 0]
-    assert read(table("Standard,500,520\n" + ROWS), "23")[0][0] == [500, *X]
+    assert read(table("Standard,500,520\n" + ROWS, header="none"), "23")[0][0] == [500, *X]
 
 
-@pytest.mark.parametrize("length", [6, 3000])
-@pytest.mark.parametrize("label", ["Total", None])
-@pytest.mark.parametrize("kind", ["csv", "parquet", "xlsx"])
-def test_totals_in_every_format(tmp_path, kind, label, length):
-    x, y = np.random.default_rng(1).uniform(1, 9, (2, length)).round(2)
-    frame = pl.DataFrame({"x": [*x, x.sum()], "y": [*y, y.sum()]})
-    frame = frame.with_columns(id=pl.Series([*(f"S{i}" for i in range(length)), label])) if label else frame
-    path = tmp_path / f"table.{kind}"
-    if kind == "xlsx":
-        book = openpyxl.Workbook()
-        for row in [frame.columns, *frame.iter_rows()]:
-            book.active.append(row)
-        book.save(path)
-    else:
-        getattr(frame, f"write_{kind}")(path)
-    values, notes = read(open_table(path))
-    assert values == [x.tolist(), y.tolist()]
-    assert "Left out 1 row" in notes
-    assert (
-        sum(len(b.values[0]) for piece in open_table(tmp_path).pieces(2) for b in piece.open().batches("x")) == length
-    )
+def test_pieces_leave_out_the_same_rows(tmp_path):
+    x = np.random.default_rng(1).uniform(1, 9, 300_000).round(2)
+    labels = ["S"] * len(x) + ["Total"]
+    pl.DataFrame({"id": labels, "x": [*x, x.sum()], "y": [*x, x.sum()]}).write_parquet(tmp_path / "a.parquet")
+    batches = [batch for piece in open_table(tmp_path).pieces(2) for batch in Share(piece).batches("x")]
+    np.testing.assert_array_equal(np.concatenate([batch.values[0] for batch in batches]), x)
+
+
+@pytest.mark.parametrize("label", ["Ave", "Overall", "MW", "Ø", "SD", "Keskiarvo", ""])
+def test_one_sign_removes_nothing(table, label):
+    assert read(table(IDS + f"{label},1,2\n"))[0][0] == [*X, 1]
 
 
 def test_padding_and_blank_lines_far_down(table):
@@ -146,14 +136,13 @@ def test_padding_and_blank_lines_far_down(table):
 
 def test_a_category_far_down(table):
     rows = "".join(f"{grade},{i},{i % 7}\n" for grade in ("dry", "average", "wet") for i in range(1500))
-    assert len(read(table("id,x,y\n" + rows + "Total,1,1\n"))[0][0]) == 4500
+    assert len(read(table("id,x,y\n" + rows))[0][0]) == 4500
 
 
 @pytest.mark.parametrize(
     ("header", "names"),
     [
         ("well,450,620", ["450", "620"]),
-        ("Kavität,450,620", ["450", "620"]),
         ("sample,0.5,1.0", ["0.5", "1.0"]),
         (",Absorbance,Absorbance\nwell,450,620", ["450", "620"]),
         ("id,Above ground biomass,Below ground biomass", ["Above ground biomass", "Below ground biomass"]),
@@ -179,8 +168,6 @@ def test_headers(table, header, names):
     [
         ("x,y\nfurlongs,stones", "xy", "also headed 'furlongs'"),
         ("x,y\nfurlongs,furlongs", "xy", "Took line 2, 'furlongs, furlongs', for units"),
-        ("0,1", "01", "Took line 1, '0, 1', for the header"),
-        ("1,2\n3,4\n\nx,y", "xy", "Took line 2, '3, 4', for a title"),
     ],
 )
 def test_doubtful_rows_at_the_top_are_noted(table, header, names, note):
@@ -192,7 +179,13 @@ def test_doubtful_rows_at_the_top_are_noted(table, header, names, note):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (TREES + f"Mean,{MEANS}\nLarch,1,2\n", "line 9, 'Larch', stands under the summary 'Mean'"),
+        (TREES + f"Mean,{MEANS}\nLarch,1,2\n", "line 9, 'Larch', stands under the summary in line 8"),
+        (IDS + "Total,1,2\n", "line 8, 'Total', is labelled as a summary.*--rows :7.*--keep-all"),
+        (IDS + "Group mean,1,2\nSD,1,1\n", "line 8, 'Group mean'"),
+        (IDS + f"Mean,{MEANS}\nQC,1,2\n", "line 9, 'QC'"),
+        ("Kavität,450,620\n" + ROWS, "line 1.*header or a point"),
+        ("Blank,0.1,0.2\n1,2,3\n2,3,4\n3,4,6\n", "line 1.*header or a point"),
+        ("id,x,y\nS1,1,2\nS2,2,3\n\nx,y\n" + BARE, "line 1.*several tables"),
         ("x,y,\n1,2,\n3,1,050,\n4,5,\n", "line 3 is wider"),
         ("x,y,remark\n1,2,\n3,1,050,\n4,5,ok\n", "line 3 is wider"),
         ("x,y,\n" + "1,2,\n" * 3000 + "3,1,050,\n" + "4,5,\n" * 300, "line 3002 is wider"),
@@ -235,7 +228,7 @@ def test_three_decimals_are_decimals(table, text):
         ("id       x mg/L   y mg/L\nSite 1      1.5       20\nSite 2                30\nSite 3      3.5       40\n",
          ["x mg/L", "y mg/L"]),
         ("     x   y\n0  1.5  20\n1  NaN  30\n2  3.5  40\n", "xy"),
-        ("x y remark\n1.5 20\nNA 30 lost\n3.5 40\nMean 2.5\n", "xy"),
+        ("x y remark\n1.5 20\nNA 30 lost\n3.5 40\nMean 30\n", "xy"),
     ],
 )  # fmt: skip
 def test_cells_between_spaces_keep_their_columns(table, text, names):

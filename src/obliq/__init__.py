@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from obliq.io.opening import open_table
     from obliq.studies.agreement import Agreement, agreement
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BCES",

@@ -52,6 +52,9 @@ def _given(group: Any) -> dict[str, Any]:
 def _flags(arguments: Mapping[str, Any]) -> list[str]:
     words = []
     for name, value in arguments.items():
+        if isinstance(value, list):
+            words += [f"{flag_name(name)}={item}" for item in value]
+            continue
         values = () if value is True else value if isinstance(value, tuple) else (value,)
         words += [flag_name(name), *(repr(v).removesuffix(".0") if isinstance(v, float) else str(v) for v in values)]
     return words

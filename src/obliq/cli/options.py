@@ -41,28 +41,46 @@ def _load_kernels() -> None:
     fit([1, 2, 3, 4], [1, 3, 2, 5], "y-on-x")
 
 
+def _of_file(help: str, metavar: str) -> Any:
+    return option(help, panel=_FILE, metavar=metavar)
+
+
 _PER_POINT = "NUMBER|COL"
 
 
 @dataclass(frozen=True)
-class Source:
-    file: Annotated[str, typer.Argument(help="CSV, TSV, xlsx or Parquet; - for standard input.", metavar="FILE")]
+class Reading:
+    file: Annotated[str, typer.Argument(help="A table, a folder or a pattern; - for standard input.", metavar="FILE")]
+    sheet: Annotated[str | None, _of_file("The workbook's sheet, or the archive's file.", "NAME")] = None
+    header: Annotated[str | None, _of_file("The line that names the columns.", "LINE|none")] = None
+    rows: Annotated[str | None, _of_file("The lines to read, such as 8:40, 8: or :40.", "FIRST:LAST")] = None
+    where: Annotated[str | None, _of_file("Keep the rows that meet this condition, in SQL.", "CONDITION")] = None
+    na: Annotated[list[str] | None, _of_file("Another mark for a missing value. Repeatable.", "MARK")] = None
+    comment: Annotated[str | None, _of_file("The mark that starts a comment, in place of #.", "MARK|none")] = None
+    separator: Annotated[str | None, _of_file("The mark between cells.", "MARK|tab|space")] = None
+    decimal: Annotated[str | None, _of_file("The decimal mark, . or ,", "MARK")] = None
+    encoding: Annotated[str | None, _of_file("The text encoding, such as cp1250.", "NAME")] = None
+    date_format: Annotated[str | None, _of_file("Such as %d/%m/%Y, or overnight.", "PATTERN")] = None
+    drop_censored: Annotated[bool, option("Drop rows with cells such as <5.", "--drop-censored", panel=_FILE)] = False
+    keep_all: Annotated[bool, option("Take every row and value as it stands.", "--keep-all", panel=_FILE)] = False
+
+    def table(self) -> "FileTable":
+        from obliq.io.opening import open_with
+        from obliq.io.options import Options
+
+        return open_with(self.file, Options.checked(**{f.name: getattr(self, f.name) for f in fields(Reading)[1:]}))
+
+
+@dataclass(frozen=True)
+class Source(Reading):
     x: Annotated[str | None, option("The column of x. Optional with two numeric columns.", "-x", metavar="COL")] = None
     y: Annotated[str | None, option("The column of y.", "-y", metavar="COL")] = None
-    sheet: Annotated[str | None, option("The workbook's sheet.", panel=_FILE, metavar="NAME")] = None
-    decimal: Annotated[str | None, option("The decimal mark, . or ,", panel=_FILE, metavar="MARK")] = None
-    encoding: Annotated[str | None, option("The text encoding, such as cp1250.", panel=_FILE, metavar="NAME")] = None
-    drop_censored: Annotated[bool, option("Drop rows with cells such as <5.", "--drop-censored", panel=_FILE)] = False
 
     def open(self, *taken: str | None) -> tuple["FileTable", str, str]:
         """The table, and its columns of x and y. `taken` names columns that other flags use."""
-        from obliq.io.opening import open_table
-
         if os.path.isfile(self.file) and os.path.getsize(self.file) > _LARGE_BYTES:
             Thread(target=_load_kernels).start()
-        table = open_table(
-            self.file, sheet=self.sheet, decimal=self.decimal, encoding=self.encoding, drop_censored=self.drop_censored
-        )
+        table = self.table()
         if self.x is not None and self.y is not None:
             return table, self.x, self.y
         numeric = table.numeric_names()
@@ -73,7 +91,7 @@ class Source:
                 table.read([], table.names[:1])  # Says so if there are no rows.
             raise ObliqError(
                 f"Choose the columns with -x and -y. The columns are {list_names(table.names)}; "
-                f"the numeric ones are {list_names(numeric)}."
+                f"the numeric ones are {list_names(numeric)}. obliq table shows how the file is read."
             )
         return table, others.pop(0) if self.x is None else self.x, others.pop(0) if self.y is None else self.y
 

@@ -84,7 +84,9 @@ class _Job:
 
 
 def _open_piece(selection: Selection, number: int, piece: Any) -> Iterator[Sample]:
-    return samples_of(piece.open(), selection)
+    from obliq.io.folder import Share
+
+    return samples_of(Share(piece), selection)
 
 
 def _open_partition(selection: Selection, number: int, columns: Any) -> Iterator[Sample]:

@@ -64,6 +64,7 @@ class Selection:
             named.append(("omit", omit))
         self.omit, self.percent, self.one_unit = omit, percent, one_unit
         self.file_units: dict[str, Any] = {}
+        self._factors: dict[str, float] = {}
         self.has_text_keys = table is not None and table.is_text and self.is_all_named
         if table is None:
             for argument, name in named:
@@ -80,6 +81,19 @@ class Selection:
         for number, (name, key) in enumerate(self.keys):
             if isinstance(key, str):
                 self.keys[number] = table.find(key) if name == key else name, table.find(key)
+        for errors in self.labels.keys() & {"x_sd", "y_sd"}:
+            self._heed_percentages(table, errors, self.labels.get(errors[0]))
+
+    def _heed_percentages(self, table: Table, errors: str, values: str | None) -> None:
+        """Errors shown as 5% are relative, unless the values are percentages themselves."""
+        if (stored := table.one_percent(name := self.labels[errors])) is None:
+            return
+        if (wanted := 1 if self.percent else values and table.one_percent(values)) is None:
+            raise ObliqError(
+                f"The errors in column {name!r} are written as percentages, and would be taken as absolute. "
+                "For york, add percent=True (--percent). Otherwise give them in the units of the values."
+            )
+        self._factors[errors] = float(wanted) / stored
 
     @property
     def wanted(self) -> tuple[list[str], list[str]]:
@@ -133,7 +147,7 @@ class Selection:
             columns[argument] = for_kernels(np.full(length, getattr(value, "number", value)))
         scales, locate, notes = self.scales, found.locate, found.notes
         # Bare float arrays have no labels, units or dates, and looking for those would slow a small fit by a tenth.
-        if self.constants or self.file_units or not all(map(_is_bare, arguments)):
+        if self.constants or self.file_units or self._factors or not all(map(_is_bare, arguments)):
             refuse_unaligned(arguments)
             scales, notes = self.convert_units(given, columns), notes + self.notes_on(given)
             locate = row_namer(arguments) if locate is row_name else locate
@@ -148,6 +162,7 @@ class Selection:
 
     def convert_units(self, given: dict[str, Any], columns: dict[str, Any]) -> Scales:
         """Put each of `columns` in its variable's unit, and return the scales with those units."""
+        columns |= {name: for_kernels(columns[name] * factor) for name, factor in self._factors.items()}
         if not (units := self.units_of(given | self.constants)):
             return self.scales
         own = targets = {axis: units.get(axis) for axis in "xy"}

@@ -11,7 +11,7 @@ from obliq.data.scales import Scales
 from obliq.errors import ObliqError
 
 NO_REASON = "omitted"
-_KEEPS = frozenset({"", "false", "no", "none", "na", "n/a", "#n/a", "<na>", "null", "-"})
+_KEEPS = frozenset({"", "false", "f", "no", "n", "none", "na", "n/a", "#n/a", "<na>", "null", "-"})
 _OMITS = frozenset({"true", "yes", "1", "1.0"})
 
 

@@ -1,8 +1,9 @@
 """Columns by name, from a mapping, a data frame or a file."""
 
+import io
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from obliq.data.containers import is_a
 from obliq.errors import ObliqError
 from obliq.forks import require_polars
 from obliq.io.columns import Columns, Table
+
+if TYPE_CHECKING:
+    from obliq.io.source import Readable
 
 
 class _MappingTable(Table):
@@ -67,8 +71,8 @@ def as_table(data: Any) -> Table:
         return _MappingTable(data)
     if isinstance(data, np.ndarray) and data.dtype.names:
         return _MappingTable({name: data[name] for name in data.dtype.names})
-    if isinstance(data, str | os.PathLike):
+    if isinstance(data, str | os.PathLike | bytes | io.IOBase):
         from obliq.io.opening import open_table
 
-        return open_table(data)
+        return open_table(cast("Readable", data))
     return _FrameTable(data)

@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from obliq.data.gather import gather, is_distributed
+from obliq.data.gather import gather
 from obliq.data.parts import Parts, file_readers, gather_or_stream
 from obliq.data.sample import Sample
-from obliq.data.tables import as_table
 from obliq.errors import ObliqError
-from obliq.io.columns import Table
 from obliq.methods.base import Method
 from obliq.methods.moment_line import MomentLine
 
@@ -19,20 +17,7 @@ def gather_for(method: Method, x: Any, y: Any, *, data: Any, **arguments: Any) -
             f"{method.name} with this interval needs all the rows in one place, so a scheduler cannot help. "
             "Leave it out, or use a moment line such as orthogonal with its default interval."
         )
-    errors = method.per_point()
-    if errors and data is not None and not is_distributed(data) and not getattr(method, "percent", False):
-        data = as_table(data)
-        for values, name in ((x, errors.get("x_sd")), (y, errors.get("y_sd"))):
-            if _is_percent(data, name) and not _is_percent(data, values):
-                raise ObliqError(
-                    f"The errors in column {name!r} are written as percentages, and would be taken as absolute. "
-                    "For york, add percent=True (--percent). Otherwise give them in the units of the values."
-                )
     return gather(x, y, data=data, **arguments, **method.reading())
-
-
-def _is_percent(table: Table, name: Any) -> bool:
-    return isinstance(name, str) and table.is_percent(name)
 
 
 def find_rows(x: Any, y: Any, method: Method, can_stream: bool, **arguments: Any) -> Sample | Parts:

@@ -1,108 +1,117 @@
-"""Whether a row holds the sums or means of other rows, and how easily that could be chance."""
+"""Whether a row holds the sums, means or other statistics of some rows."""
 
-import math
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from obliq.arrays import Floats
-from obliq.io.cells import Kind, Row, kind_of
-from obliq.io.numbers import marks_shown
+from obliq.arrays import Floats, Mask
 
-_MOST_COLUMNS = 20
+STATISTICS = ("total", "sd", "se", "variance", "cv", "count", "median", "min", "max", "range")
+_POWERS = 10.0 ** np.arange(15)
+_MOST_KEPT = 10_000
+_FEWEST_IRREGULAR = 10
+_quietly = np.errstate(all="ignore")
 
 
 @dataclass(frozen=True)
-class Match:
-    chance: float
-    """Roughly, that a point would agree so closely."""
-    is_sum: bool
-    is_complete: bool
-    """Whether every number of the row agrees."""
+class Totals:
+    """Of each column of some rows. They add up, so that a long table need not be in memory."""
+
+    count: Floats
+    total: Floats
+    squares: Floats
+    """About the mean."""
+    low: Floats
+    high: Floats
+    rows: tuple[Floats, ...]
+    """For the median, while they are few."""
+
+    @staticmethod
+    @_quietly
+    def of(rows: Floats) -> "Totals":
+        add = np.nansum if (gaps := np.isnan(rows)).any() else np.sum
+        count, total = len(rows) - gaps.sum(axis=0), add(rows, axis=0)
+        squares = add((rows - total / count) ** 2, axis=0)
+        low, high = np.fmin.reduce(rows, initial=np.inf), np.fmax.reduce(rows, initial=-np.inf)
+        return Totals(count, total, squares, low, high, (rows,) * (0 < len(rows) <= _MOST_KEPT))
+
+    @_quietly
+    def __add__(self, other: "Totals") -> "Totals":
+        count, shift = self.count + other.count, self.total / self.count - other.total / other.count
+        between = np.where(shift == shift, shift**2 * self.count * other.count / count, 0)
+        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        rows = self.rows + other.rows if count.max() <= _MOST_KEPT else ()
+        return Totals(count, self.total + other.total, self.squares + other.squares + between, low, high, rows)
+
+    @property
+    def sd(self) -> Floats:
+        return np.sqrt(self.squares / (self.count - 1))
+
+    def readings(self, statistic: str) -> Iterator[tuple[Floats, Floats]]:
+        """What the statistic may be, each with how far it moves when the values are rounded by 1."""
+        n, mean = self.count, self.total / self.count
+        if statistic == "total":
+            yield from ((self.total, n**0.5), (mean, n**-0.5))
+        elif statistic in ("sd", "se", "variance", "cv"):
+            for sd in (self.sd, np.sqrt(self.squares / n)):
+                factors = {"sd": [n / n], "se": [n**-0.5], "variance": [sd], "cv": [1 / mean, 100 / mean]}
+                yield from ((sd * factor, 2 * abs(factor) * n**-0.5) for factor in factors[statistic])
+        elif statistic == "median" and self.rows:
+            columns = (column[~np.isnan(column)] for column in np.vstack(self.rows).T)
+            yield np.array([np.median(column) if len(column) else np.nan for column in columns]), n / n
+        elif statistic in (exact := {"count": n, "min": self.low, "max": self.high, "range": self.high - self.low}):
+            yield exact[statistic], 0 * n
 
 
 class Arithmetic:
-    """The numbers of some rows, read leniently: a cell that is no number counts as missing."""
+    """Compares rows with totals, to the digits that a table's first rows show to be fitting."""
 
-    def __init__(self, rows: Sequence[Row], numeric: Sequence[int]) -> None:
-        self._rows, self.columns = rows, numeric[:_MOST_COLUMNS]
+    @_quietly
+    def __init__(self, first_rows: Floats) -> None:
+        self._first_rows = first_rows
+        self._spread = np.nan_to_num(Totals.of(first_rows[: max(2, len(first_rows) * 2 // 3)]).sd)
+        self._step = np.fmin.reduce(_last_digit(first_rows), initial=1)
 
-    @cached_property
-    def decimal(self) -> str:
-        cells = (row[column] for row in self._rows[-50:] for column in self.columns if column < len(row))
-        return marks_shown(cells, "").decimal or "."
+    @_quietly
+    def agreeing(self, row: Floats, totals: Totals, statistics: Sequence[str]) -> Mask:
+        """The columns that agree, if at least half of the row's numbers do, and two where it has as many."""
+        # A spreadsheet works on the numbers before it rounds them for display.
+        rounding = self._step * (self._step < 1) / 2
+        slack, found = self._precision(row) / 2 + 1e-12 * abs(row), np.zeros(len(row), bool)
+        for statistic in statistics:
+            for value, effect in totals.readings(statistic):
+                found |= (abs(row - value) <= slack + rounding * effect) & (totals.count > 0)
+        tried = np.count_nonzero(np.isfinite(row) & (totals.count > 0))
+        return found & bool(found.sum() >= max(min(2, tried), tried / 2))
 
-    @cached_property
-    def values(self) -> Floats:
-        return np.array([[value for value, _ in self._read(row)] for row in self._rows]).reshape(-1, len(self.columns))
+    @_quietly
+    def is_beyond_chance(self, row: Floats, totals: Totals) -> bool:
+        """Whether a row is the sum or mean of ten or more irregular values, more closely than a point would be."""
+        found = self.agreeing(row, totals, ["total"])
+        if found.sum() < 2:
+            return False
+        found &= (totals.count >= _FEWEST_IRREGULAR) & [_is_irregular(column) for column in self._first_rows.T]
+        is_outside = (row > totals.high + 2 * totals.sd) | (row < totals.low - 2 * totals.sd)
+        chances = np.where(is_outside, 0, np.minimum(1, self._precision(row) / totals.sd))[found]
+        # The columns of a table to be fitted are correlated, so two agreements count as their geometric mean.
+        return bool(np.sqrt(np.sort(chances)[:2]).prod() < 0.02)
 
-    def _read(self, row: Row) -> list[tuple[float, float]]:
-        return [_value_and_step(row[column] if column < len(row) else "", self.decimal) for column in self.columns]
-
-    def match(self, index: int, others: Sequence[int], *, any_statistic: bool = False) -> Match | None:
-        """Against the sums and means of the rows `others`, or against their spreads and the like as well."""
-        columns = [column[np.isfinite(column)] for column in self.values[list(others)].T]
-        return self.match_columns(index, [Figures.of(column, any_statistic) for column in columns])
-
-    def are_proportional(self, indexes: Sequence[int]) -> bool:
-        """Then what one column does by chance, they all do."""
-        rows = self.values[list(indexes)]
-        with np.errstate(all="ignore"):
-            return bool(np.allclose(rows * rows[-1, 0], rows[-1] * rows[:, :1], rtol=1e-9, atol=0))
-
-    def match_columns(self, index: int, columns: Iterable["Figures | None"]) -> Match | None:
-        cells = [(*cell, figures) for cell, figures in zip(self._read(self._rows[index]), columns, strict=True)]
-        tried = [figures.match(value, step) for value, step, figures in cells if figures and math.isfinite(value)]
-        found = sorted(filter(None, tried))
-        if not found or len(found) < min(2, len(tried)) or 2 * len(found) < len(tried):
-            return None
-        # The columns of a table to be fitted are correlated, so a second agreement counts for half, and a third not.
-        chance = found[0][0] * math.sqrt(found[1][0] if len(found) > 1 else 1)
-        return Match(chance, all(is_sum for _, is_sum in found), len(found) == len(tried) > 1)
-
-
-@dataclass(frozen=True)
-class Figures:
-    """Of one column."""
-
-    count: int
-    total: float
-    spread: float
-    others: tuple[float, ...] = ()
-
-    @staticmethod
-    def of(values: Floats, any_statistic: bool) -> "Figures | None":
-        if len(values) < 2:
-            return None
-        with np.errstate(all="ignore"):
-            spread, total = values.std(ddof=1), values.sum()
-            others = [np.median(values), values.min(), values.max(), len(values)] if any_statistic else []
-            others += [spread, values.std(), spread**2, spread / math.sqrt(len(values))] * any_statistic
-        return Figures(len(values), float(total), float(spread), tuple(map(float, others)))
-
-    def match(self, value: float, step: float) -> tuple[float, bool] | None:
-        """The chance of the agreement, and whether it is with the sum. `step` is a unit of the last digit."""
-        mean, slack = self.total / self.count, step / 2 + 1e-12 * abs(value)
-        # A spreadsheet adds the numbers before it rounds them for display.
-        sum_slack = slack * (1 + math.sqrt(self.count) * (step < 1))
-        if self.total and abs(value - self.total) <= sum_slack:
-            return min(1, 2 * sum_slack / max(self.spread, abs(self.total - mean), sum_slack)), True
-        if any(abs(value - figure) <= slack for figure in (mean, *self.others)):
-            # A designed point such as 2.500 lies on a coarser grid than its digits suggest.
-            grid = next((coarse for coarse in (1, 0.1, 0.01) if round(value / coarse, 9).is_integer()), 0)
-            return min(1, max(2 * slack, grid) / max(self.spread, slack)), False
-        return None
+    def _precision(self, row: Floats) -> Floats:
+        """Its last digit, unless that is too coarse to tell a mean from a point: 40 may stand for 40.0."""
+        coarsest = np.minimum(np.maximum(self._step, self._spread / 20), self._spread / 4)
+        return np.minimum(_last_digit(row), coarsest)
 
 
-def _value_and_step(cell: str, decimal: str) -> tuple[float, float]:
-    if kind_of(cell) is not Kind.NUMBER:
-        return math.nan, math.nan
-    plain = re.sub(rf"[^0-9eE+\-{decimal}]", "", re.sub("[−–]", "-", cell)).replace(",", ".").lower()
-    digits, _, exponent = plain.partition("e")
-    try:
-        return float(plain), max(float(f"1e{int(exponent or 0) - len(digits.partition('.')[2])}"), 1e-300)
-    except ValueError:
-        return math.nan, math.nan
+def _last_digit(values: Floats) -> Floats:
+    """A unit of the last decimal that is not 0. It depends on the value alone, and so not on the file's format."""
+    scaled = values[..., None] * _POWERS
+    is_whole = ~(abs(scaled - np.rint(scaled)) > 4e-16 * abs(scaled))
+    return np.where(is_whole.any(axis=-1), 1 / _POWERS[is_whole.argmax(axis=-1)], 0)
+
+
+def _is_irregular(column: Floats) -> bool:
+    """In a planned series, a few steps or ratios come again and again."""
+    values = column[np.isfinite(column)][:_FEWEST_IRREGULAR]
+    changes = np.diff(values), values[1:] / values[:-1]
+    return all(len({f"{change:.3g}" for change in kind}) > 3 for kind in changes)

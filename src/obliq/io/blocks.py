@@ -7,18 +7,16 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import IO, TYPE_CHECKING, TypeVar
+from itertools import accumulate, combinations
+from typing import IO, NamedTuple, TypeVar
 
 import numpy as np
 
-from obliq.io.cells import Kind, Row, kind_of
+from obliq.io.cells import SHEET_ERROR, Kind, Row, kind_of
 from obliq.memory import reuse_freed_memory
 from obliq.threads import thread_count
-
-if TYPE_CHECKING:
-    from _csv import Reader
 
 T = TypeVar("T")
 
@@ -34,35 +32,73 @@ class OpenQuote(Exception):
         self.line = line
 
 
-def reader(lines: Iterable[str], separator: str) -> "Reader":
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+class Dialect(NamedTuple):
+    separator: str
+    comment: str = ""
+    keeps_open_quotes: bool = False
+    """Whether a quotation mark that would swallow rows is an ordinary character, rather than a fault."""
+
+    @property
+    def comment_pattern(self) -> str:
+        return rf"[ ]*(?!{SHEET_ERROR}){re.escape(self.comment)}" if self.comment else "(?!)"
+
+    def split(self, line: str) -> Row:
+        return next(csv.reader([line.replace("\r", "")], delimiter=self.separator, skipinitialspace=True), [])
 
 
-def records(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[tuple[int, Row]]:
-    """Each row with the line that it starts in, from 0."""
-    rows, line = reader(lines, separator), 0
-    try:
-        for row in rows:
-            if strict and _swallows_rows(row, separator):
-                raise OpenQuote(line)
-            yield line, row
-            line = rows.line_num
-    except csv.Error:
-        raise OpenQuote(line) from None
+class Record(NamedTuple):
+    line: int
+    """Counted from 0."""
+    row: Row
+    comment: str | None = None
 
 
-def _swallows_rows(row: Row, separator: str) -> bool:
-    """Whether a cell's later lines look like rows of numbers, as they do after a quote that was never closed."""
-    return any(
-        sum(kind_of(part.strip('"')) is Kind.NUMBER for part in line.split(separator)) >= 2
-        for cell in row
-        if "\n" in cell
-        for line in cell.split("\n")[1:]
-    )
+class Block(NamedTuple):
+    text: bytes
+    """Regular CSV, with a blank line for each comment. It starts with a line end, which is no row."""
+    comments: dict[int, str]
+    lines: Sequence[int] | None = None
+    """Where each row starts, and where the next block does, if some row has several lines."""
 
 
-def next_block(file: IO[bytes], end: int, separator: str, width: int) -> bytes:
-    """Regular CSV for the next rows before the offset `end`. It starts with a line end, which is no row."""
+def records(
+    lines: Iterable[str], dialect: Dialect, *, strict: bool, until: Callable[[], bool] = bool
+) -> Iterator[Record]:
+    taken: list[str] = []
+    is_comment = re.compile(dialect.comment_pattern).match
+
+    def uncommented() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield "\n" if len(taken) == 1 and is_comment(line) else line
+
+    rows, start = csv.reader(uncommented(), delimiter=dialect.separator, skipinitialspace=True), 0
+    while not (start and until()):
+        try:
+            row = next(rows)
+        except StopIteration:
+            return
+        except csv.Error:
+            row = None
+        if row is not None and not (strict and len(taken) > 1 and _are_rows(taken, dialect.separator)):
+            yield Record(start, row, taken[0] if not row and is_comment(taken[0]) else None)
+        elif dialect.keeps_open_quotes:
+            yield from (Record(at, line.rstrip().split(dialect.separator)) for at, line in enumerate(taken, start))
+        else:
+            raise OpenQuote(start)
+        start += len(taken)
+        taken.clear()
+
+
+def _are_rows(lines: Sequence[str], separator: str) -> bool:
+    """Whether the lines of one record have numbers in the same places, as after a quote that was never closed."""
+    cells = (line.replace('"', "").split(separator) for line in lines[:100])
+    places = [{at for at, cell in enumerate(row) if kind_of(cell) is Kind.NUMBER} for row in cells]
+    return any(len(one & other) >= 2 for one, other in combinations(places, 2))
+
+
+def next_block(file: IO[bytes], end: int, dialect: Dialect, width: int) -> Block:
+    """The next rows before the offset `end`."""
     start = file.tell()
     file.seek(min(start + BLOCK_BYTES, end))
     stop = file.tell() + len(file.readline(end - file.tell()))
@@ -76,20 +112,26 @@ def next_block(file: IO[bytes], end: int, separator: str, width: int) -> bytes:
     if is_crowded and len(ends := np.flatnonzero(text == ord("\n"))) > most:  # Short lines swell most when parsed.
         block = block[: ends[most] + 1]
         file.seek(start + len(block) - 1)
-    block += b"" if block.endswith(b"\n") else b"\n"
-    if b'"' not in block or _has_plain_quotes(block, separator):
-        return block
+    plain = _without_comments(block if block.endswith(b"\n") else block + b"\n", dialect)
+    if b'"' not in plain.text or _has_plain_quotes(plain.text, dialect.separator):
+        return plain
     stop = file.tell()
     file.seek(start)
+    lines = (line.decode(errors="replace") for line in iter(lambda: file.readline(end - file.tell()), b""))
+    found = list(records(lines, dialect, strict=True, until=lambda: file.tell() >= stop))
+    comments = {record.line: record.comment for record in found if record.comment}
+    stop, _ = file.tell(), file.seek(start)
+    starts = [*(record.line for record in found), file.read(stop - start).count(b"\n")]
+    return Block(as_block((record.row for record in found), dialect.separator), comments, starts)
 
-    def rows() -> Iterator[Row]:
-        lines = (line.decode(errors="replace") for line in iter(lambda: file.readline(end - file.tell()), b""))
-        for _, row in records(lines, separator, strict=True):
-            yield row
-            if file.tell() >= stop:
-                return
 
-    return as_block(rows(), separator)
+def _without_comments(block: bytes, dialect: Dialect) -> Block:
+    if not dialect.comment or dialect.comment.encode() not in block:
+        return Block(block, {})
+    parts = re.split(rf"\n({dialect.comment_pattern}[^\n]*)".encode(), block)
+    lines = accumulate(part.count(b"\n") + 1 for part in parts[::2])
+    comments = {line - 1: text.decode(errors="replace") for line, text in zip(lines, parts[1::2], strict=False)}
+    return Block(b"\n".join(parts[::2]), comments)
 
 
 def as_block(rows: Iterable[Row], separator: str) -> bytes:
@@ -119,7 +161,7 @@ def widest_row(block: bytes, separator: str, least: int) -> int:
     return least
 
 
-def map_ahead(parse: Callable[[bytes], T], blocks: Iterable[bytes]) -> Iterator[T]:
+def map_ahead(parse: Callable[[Block], T], blocks: Iterable[Block]) -> Iterator[T]:
     """`map`, with the next few blocks being parsed while the caller works on one."""
     reuse_freed_memory()
     workers = min(thread_count(), _MOST_AHEAD)

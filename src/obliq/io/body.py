@@ -1,91 +1,129 @@
-"""The rows of a file, in batches of the columns that are wanted."""
+"""The rows of a file in any format, in batches of the columns that are wanted."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import Any
 
+import numpy as np
 import polars as pl
 
-from obliq.io.cells import Row
-from obliq.io.footer import LongTable, label_of, left_out_note
-from obliq.io.layout import MOST_COLUMNS, filled_width
+from obliq.arrays import Indexes, Mask
+from obliq.errors import ObliqError
+from obliq.io.cells import Row, quoted
+from obliq.io.options import Options
 from obliq.io.source import Source
-from obliq.io.summaries import DoubtfulRow, Summaries
+
+MOST_COLUMNS = 10_000
+HEAD_ROWS, TAIL_ROWS = 1000, 200
+HEAD_CELLS = 200_000
+"""A wide table is judged from fewer rows."""
+EXTRA = "extra"
+BLANK, COMMENT, COMMENTED_OUT = "blank", "a comment", "commented out"
+_LINES_SHOWN = 6
 
 
 @dataclass(frozen=True)
-class Records:
-    """Consecutive rows. Blank and summary rows are records, but not points."""
-
+class Batch:
     frame: pl.DataFrame
-    """Its columns are named by position: "0", "1" and so on."""
-    left_out: dict[int, str] = field(default_factory=dict)
-    """The label of each row that is no point, or "" for a blank one."""
-    too_wide: tuple[int, str] | None = None
-    """The first row with a cell beyond the header, and that cell."""
+    """Its columns are named by position: "0", "1" and so on. EXTRA has a row's first cell beyond the header."""
+    lines: range | Indexes
+    """Where each row is in the file, counted from 1."""
+    left_out: Mapping[int, str] = field(default_factory=dict)
+    """The lines among them that are no rows, each with the reason."""
+    n_filtered: int = 0
 
-    def points(self) -> pl.DataFrame:
-        return self.frame.filter(~pl.int_range(pl.len()).is_in(list(self.left_out))) if self.left_out else self.frame
+    def keeping(self, rows: Mask, reason: str | None = None) -> "Batch":
+        if rows.all():
+            return self
+        lines = np.arange(self.lines.start, self.lines.stop) if isinstance(self.lines, range) else self.lines
+        left_out = dict.fromkeys(lines[~rows].tolist(), reason) if reason else {}
+        return Batch(self.frame.filter(rows), lines[rows], {**left_out, **self.left_out})
 
 
 class Body(ABC):
-    source: Source
     names: list[str]
     numeric: list[int]
-    head: Sequence[Row]
-    """Points from the two ends of the file."""
+    """The columns that hold mostly numbers, dates or times."""
+    written: Sequence[int]
+    """The columns whose cells are text."""
+    dated: Sequence[int] = ()
+    """The columns that are stored as dates or times."""
     other_names: Sequence[list[str]] = ()
-    footer_rows = 0
-    """How many of the last rows lie under the table."""
-    _within: Mapping[int, str] = {}
-    """The summaries among the first records."""
-    notes: tuple[str, ...] = ()
-    separator = ""
+    header_line: int | None = None
+    separator = separator_as_given = ""
+    is_text = True
+
+    def __init__(self, source: Source, options: Options) -> None:
+        self.source, self.options = source, options
+        self.notes: tuple[str, ...] = ()
+        self.left_out: dict[int, str] = {}
+        """The lines that are known beforehand to hold no point, each with the reason."""
+        self.doubt: ObliqError | None = None
+        """A question that must be settled before the rows are used. They can still be shown."""
+        self._ends: Sequence[tuple[int, Row]] = ()
+        """The first and last rows as text, with their lines. Those of a long text count back from -1 at its end."""
 
     @property
     @abstractmethod
     def estimated_rows(self) -> int: ...
 
     @abstractmethod
-    def _records(self, columns: Sequence[int], floats: Sequence[int], footer_rows: int) -> Iterator[Records]: ...
+    def _batches(self, columns: Sequence[int], numbers: Sequence[int]) -> Iterator[Batch]: ...
 
-    @abstractmethod
-    def locate(self, record: int) -> str: ...
+    def place(self, line: int) -> str:
+        return f"row {line}"
 
-    def records(self, columns: Sequence[int], floats: Sequence[int] = ()) -> Iterator[Records]:
-        """Text stays text, except that the columns in `floats` may come parsed where all their cells are plain."""
-        first = 0
-        for batch in self._records(columns, floats, self.footer_rows):
-            length = batch.frame.height
-            known = {record - first: label for record, label in self._within.items() if 0 <= record - first < length}
-            yield replace(batch, left_out=dict(sorted((batch.left_out | known).items())))
-            first += length
+    def unit(self, column: int) -> Any:
+        return None
 
-    def find_summaries(self, rows: Sequence[Row], numeric: Sequence[int], tail_rows: int) -> Summaries:
-        """`rows` is the whole table, or its first rows and then `tail_rows` from its end."""
+    def shown_as_percent(self, column: int) -> bool:
+        """Whether a stored 0.05 is shown as 5%."""
+        return False
 
-        def above(columns: Sequence[int], footer_rows: int) -> Iterator[pl.DataFrame]:
-            return (batch.points() for batch in self._records(columns, columns, footer_rows))
+    def _line(self, line: int) -> int:
+        return line
 
-        try:
-            if not tail_rows:
-                return Summaries(rows, numeric)
-            return Summaries(rows, numeric, len(rows) - tail_rows, LongTable(above))
-        except DoubtfulRow as doubt:
-            place = f"row {len(rows) - doubt.index} from the end" if tail_rows else self.locate(doubt.index)
-            raise self.source.refusal(f"{place}, {doubt.reason}") from None
+    @property
+    def head(self) -> list[Row]:
+        """Points from the two ends of the file, as text."""
+        has_footer = max(self.left_out, default=0) >= (self._ends[0][0] if self._ends else 0)
+        return [row for line, row in self._ends if not has_footer or self._line(line) not in self.left_out]
 
-    def leave_out(self, rows: Sequence[Row], end: int, tail_rows: int, summaries: Summaries) -> None:
-        """The rows from `end` on, and the summaries above."""
-        labels = {index: summaries.found.get(index) or label_of(row) for index, row in enumerate(rows)}
-        self.footer_rows = len(rows) - end
-        self._within = {index: labels[index] for index in summaries.found if index < min(end, len(rows) - tail_rows)}
-        under = [labels[index] for index in range(end, len(rows)) if filled_width(rows[index])]
-        self.notes += (*[left_out_note(under, "under")] * bool(under), *summaries.notes)
+    def batches(self, columns: Sequence[int], numbers: Sequence[int] = (), *, checked: bool = True) -> Iterator[Batch]:
+        """Text stays text, except that the columns in `numbers` may come parsed where all their cells are plain."""
+        unwanted = np.array(sorted(self.left_out), np.int64)
+        for batch in self._batches(columns, numbers):
+            if len(batch.lines):
+                some = unwanted[slice(*np.searchsorted(unwanted, [batch.lines[0], batch.lines[-1] + 1]))]
+                batch = batch.keeping(~np.isin(batch.lines, some)) if len(some) else batch
+            if checked and EXTRA in batch.frame and not self.options.keep_all:
+                for index in batch.frame[EXTRA].is_not_null().arg_true().head(1):
+                    raise self.too_wide(batch.lines[index], batch.frame[EXTRA][index])
+            yield batch
 
     def texts(self, column: int) -> Iterator[pl.Series]:
         """For what only the whole of a column can show."""
-        return (batch.points().to_series().cast(pl.String).str.strip_chars() for batch in self.records([column]))
+        return (batch.frame[str(column)].cast(pl.String).str.strip_chars() for batch in self.batches([column]))
+
+    def leave_out(self, labels: Mapping[int, str], reason: str) -> None:
+        """With a note. `labels` has a cell of each line by which to know it."""
+        self.left_out |= dict.fromkeys(labels, reason.removeprefix("as "))
+        self.notes += (self.note_on(labels, reason),) * bool(labels)
+
+    def note_on(self, labels: Mapping[int, str], reason: str) -> str:
+        first = sorted(labels)[:_LINES_SHOWN]
+        shown = ", ".join(self.place(line) + f" ({quoted(labels[line])})" * bool(labels[line]) for line in first)
+        rows = "1 row" if len(labels) == 1 else f"{len(labels):,} rows"
+        return f"Left out {rows} {reason}: {shown}{', …' if len(labels) > len(first) else '.'}"
+
+    def too_wide(self, line: int, cell: str) -> ObliqError:
+        hint = " A number that holds a comma needs quotes." if self.separator == "," and cell[-1].isdigit() else ""
+        return self.source.refusal(
+            f"{self.place(line)} is wider than the header, which has {len(self.names)} columns: the cell "
+            f"{quoted(cell)} is out of place.{hint} Choose the table with --header, --rows or --separator, or pass "
+            "over such cells with --keep-all."
+        )
 
     def refuse_many_columns(self, count: int) -> None:
         if count > MOST_COLUMNS:

@@ -7,7 +7,8 @@ from functools import lru_cache
 
 Row = Sequence[str]
 
-_EXPONENT = "(?:[eE][+−-]?[0-9]+)?"
+_EXPONENT = "(?:(?:[eE][+−-]?|[dD][+-])[0-9]+)?"
+"""Fortran writes D. Without a sign that could be a label, such as 1D2, so it then needs a decimal mark."""
 GROUP_SPACES = " \u00a0\u202f\u2009'’"
 SYMBOL = "[%$€£¥]"
 
@@ -15,17 +16,19 @@ SYMBOL = "[%$€£¥]"
 def _number(decimal: str, group: str) -> str:
     western = f"[1-9][0-9]{{0,2}}(?:(?:[{group}][0-9]{{3}})+|(?:[{GROUP_SPACES}][0-9]{{3}})+)"
     indian = f"[1-9][0-9]?(?:[{group}][0-9]{{2}})+[{group}][0-9]{{3}}"
-    return f"[+−–-]?(?:(?:[0-9]+|{western}|{indian})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+){_EXPONENT}"
+    digits = f"(?:[0-9]+|{western}|{indian})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+"
+    return f"[+−–-]?(?:(?:{digits}){_EXPONENT}|[0-9]+[{decimal}][0-9]*[dD][0-9]+)"
 
 
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
 """By decimal mark."""
 TWO_WAYS = "[+−–-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 INFINITE = "(?i:[+-]?inf(?:inity)?)"
-MISSING = (
-    r"(?i:|n/?a|n\.a\.?|<na>|[+-]?nan|nat|\(?null\)?|none|nil|missing|\\N|-+|[–—−.?]|err:[0-9]+"
-    r"|#(?:n/a|nv|na|name\?|nom\?|[a-z¡/0]+!))"
-)
+SHEET_ERROR = r"#(?:N/A|NV|NA|NAME\?|NOM\?|GETTING_DATA|[A-Z¡/0]+!)"
+_PUNCTUATION = r"[^\w<>≤≥＜＞∞\x00-\x1f�]+|_+"
+MISSING = rf"(?i:|n/?a|n\.a\.?|<na>|[+-]?nan|nat|\(?null\)?|none|nil|missing|\\N|err:\d+|{_PUNCTUATION}|{SHEET_ERROR})"
+FORMULA = "=FORMULA"
+"""Stands for a workbook's formula that has no stored value."""
 _LIMIT = r"(?:the )?(?:detect|quanti|report|limit|range|[lum]?l?o[dq]\b|[lm]?[dr]l\b).*"
 _NOT_FOUND = rf"n\.?d\.?|b\.?d\.?l?\.?|bl[oq]q?d?|bql|l?lo[dq]|not detected|(?:below|above) (?:[0-9.,]+|{_LIMIT})"
 CENSORED = rf"(?i:[<>≤≥＜＞].+|{_NOT_FOUND})"
@@ -50,7 +53,7 @@ class Kind(Enum):
     CLOCK = CLOCK
     CENSORED = rf"(?i:[<>≤≥＜＞]=? ?(?:[0-9.,e+-]+%?|{_LIMIT})|{_NOT_FOUND})"
     """With a unit, as in >10um, it may as well be a column's name."""
-    MISTYPED = r"[+-]?[0-9][0-9.,]*[a-zA-Z ]?[0-9.,]+\*?"
+    MISTYPED = rf"[+-]?[0-9][0-9.,]*[a-zA-Z ]?[0-9.,]+\*?|{FORMULA}"
     WORD = "(?s:.*)"
 
 
@@ -67,10 +70,41 @@ _NAMES = ("Na", "Nd", "LOD", "LOQ")
 
 @lru_cache(maxsize=8192)
 def kind_of(cell: str) -> Kind:
+    if cell.isascii() and len(cell) <= _LONGEST_VALUE and cell.removeprefix("-").replace(".", "", 1).isdigit():
+        return Kind.NUMBER
     cell = cell.strip().translate(_NARROWED)
     if len(cell) > _LONGEST_VALUE or cell in _NAMES:
         return Kind.WORD
     return next(kind for kind, pattern in _PATTERNS if pattern.fullmatch(cell))
+
+
+def kinds_at(row: Row, columns: Sequence[int]) -> list[Kind]:
+    return [kind_of(row[column]) if column < len(row) else Kind.EMPTY for column in columns]
+
+
+def cells_at(row: Row, columns: Sequence[int]) -> list[str]:
+    return [cell for column in columns if column < len(row) and (cell := row[column].strip())]
+
+
+def count_values(kinds: Sequence[Kind]) -> int:
+    return sum(kind in VALUES for kind in kinds)
+
+
+def numeric_columns(rows: Sequence[Row]) -> list[int]:
+    """Those with more values than words."""
+    balance = [0] * max(map(len, rows), default=0)
+    for row in rows:
+        for column, kind in enumerate(map(kind_of, row)):
+            balance[column] += 2 * (kind in VALUES) - (kind is Kind.WORD)
+    return [column for column, lead in enumerate(balance) if lead > 0]
+
+
+def filled_width(row: Row) -> int:
+    return next((index + 1 for index in reversed(range(len(row))) if row[index].strip()), 0)
+
+
+def label_of(row: Row) -> str:
+    return next((cell.strip() for cell in row if cell.strip()), "")
 
 
 def whole(pattern: str) -> str:

@@ -36,9 +36,9 @@ class Table(ABC):
         """Whether its cells are text, whose kinds have to be worked out."""
         return False
 
-    def is_percent(self, name: str) -> bool:
-        """Whether a column's cells are written like 1%, which is read as 1."""
-        return False
+    def one_percent(self, name: str) -> float | None:
+        """If a column's cells are shown like 1%, the number that this is read as: 1 in text, 0.01 in a workbook."""
+        return None
 
     def unit(self, name: str) -> Any:
         """The astropy unit that a file gives a column, or None. Values in memory carry their own."""
@@ -62,6 +62,14 @@ class Table(ABC):
 def matching_names(name: str, names: Sequence[str]) -> list[str]:
     """The exact match, or else those that differ only in padding, case, or the form of a letter such as µ."""
     return [name] if name in names else [other for other in names if _folded(other) == _folded(name)]
+
+
+def choose_part(given: str | int, names: Sequence[str], file: str) -> str:
+    """A sheet, or a file of an archive, by its name or its number from 1."""
+    found = matching_names(str(given), names) or [name for n, name in enumerate(names, 1) if str(n) == str(given)]
+    if len(found) != 1:
+        raise ObliqError(f"There is no {given!r} in {file}. It holds {list_names(names)}: choose one with --sheet.")
+    return found[0]
 
 
 def _folded(name: str) -> str:

@@ -2,36 +2,47 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
 from obliq.arrays import Floats
+from obliq.errors import ObliqError
 from obliq.io.body import Body
-from obliq.io.cells import CENSORED, MISSING, BadCell, Kind, kind_of, whole
-from obliq.io.clocks import Clocks, find_day
-from obliq.io.dates import OPEN_DATE, Dates, find_calendar
+from obliq.io.cells import CENSORED, FORMULA, MISSING, BadCell, Kind, kind_of, whole
+from obliq.io.clocks import Clocks
+from obliq.io.dates import OPEN_DATE, Dates, Formatted, find_calendar
 from obliq.io.digits import refuse_rounded_text
-from obliq.io.numbers import Marks, Numbers, marks_shown, may_group_by_points, shared_symbol, telling_cells
+from obliq.io.doubts import Extremes, Locate, Midnight, compact_date_format
+from obliq.io.numbers import (
+    Marks,
+    Numbers,
+    marks_shown,
+    may_group_by_points,
+    missing_numbers,
+    shared_symbol,
+    telling_cells,
+)
+from obliq.io.options import OVERNIGHT, Options
 from obliq.io.source import ENCODING_WAY_OUT
-from obliq.times import DATE_UNIT, DURATION_UNIT, series_as_days, time_unit
+from obliq.times import DATE_UNIT, DURATION_UNIT, series_as_days
 
 _CELLS_JUDGED = 200
+_Reader = Numbers | Dates | Clocks | Formatted
 
 
-@dataclass
 class Converter:
-    name: str
-    reader: Numbers | Dates | Clocks
-    drop_censored: bool
-    unit: str | None = None
-    long_cells: list[str] = field(default_factory=list)
-    """Whole numbers that float64 may round. Whether that matters depends on the range of the whole column."""
-    n_censored: int = 0
-    has_values: bool = False
-    extremes: list[float] = field(default_factory=list)
+    def __init__(self, name: str, reader: _Reader, options: Options, head: Sequence[str]) -> None:
+        self.name, self.reader, self._options = name, reader, options
+        self.has_values = False
+        self._unit = None if isinstance(reader, Numbers) else DATE_UNIT if reader.what == "a date" else DURATION_UNIT
+        self._long_cells = [cell for cell in head if len(cell) > 15 and cell.strip(" -").isdecimal()]
+        """Whole numbers that float64 may round. Whether that matters depends on the range of the whole column."""
+        self._missing = missing_numbers(options.na, options.decimal) if options.na and not self._unit else []
+        self._compact_date = None if self._unit else compact_date_format(head)
+        self._extremes, self._midnight = Extremes(), Midnight(options.date_format == OVERNIGHT)
+        self._n_censored = 0
 
     @property
     def is_plain(self) -> bool:
@@ -41,31 +52,56 @@ class Converter:
     @property
     def form(self) -> str:
         """What has to be the same in every file of a table."""
-        if self.unit and self.unit.startswith((DATE_UNIT, DURATION_UNIT)):
-            return "dates" if self.unit.startswith(DATE_UNIT) else "times"
-        return f"numbers with {self.reader.symbol!r}" if self.unit and isinstance(self.reader, Numbers) else "numbers"
+        if self._unit:
+            return "dates" if self._unit == DATE_UNIT else "times"
+        return f"numbers with {symbol!r}" if (symbol := getattr(self.reader, "symbol", "")) else "numbers"
 
-    def __call__(self, cells: pl.Series) -> Floats:
+    def __call__(self, cells: pl.Series, locate: Locate) -> Floats:
         floats = self._as_floats(cells)
+        if self._missing:
+            codes = np.array(self._missing, np.float32 if cells.dtype == pl.Float32 else np.float64)
+            floats = np.where(np.isin(floats, codes), np.nan, floats)
+        if not self._unit:
+            self._extremes.see(floats, locate)
+        elif cells.dtype == pl.Time or isinstance(self.reader, Clocks):
+            floats = self._midnight.see(floats, locate)
         self.has_values = self.has_values or not np.isnan(floats).all()
-        if (self.long_cells or cells.dtype.is_integer()) and len(floats):
-            self.extremes += [np.fmin.reduce(floats), np.fmax.reduce(floats)]
         return floats
 
+    def join(self, other: "Converter") -> None:
+        """Take in what was seen of the same column in another file."""
+        self._long_cells = self._long_cells or other._long_cells
+        self._extremes.join(other._extremes)
+        self._midnight = self._midnight if self._midnight.doubt() else other._midnight
+
     def finish(self) -> None:
-        refuse_rounded_text(self.long_cells, np.array(self.extremes), f"Column {self.name!r}")
+        """Refuse what only the whole column shows."""
+        if self._long_cells:
+            refuse_rounded_text(self._long_cells, self._extremes.low, self._extremes.high, f"Column {self.name!r}")
+        if self._options.keep_all:
+            return
+        if self._compact_date:
+            raise ObliqError(
+                f"Column {self.name!r} may hold dates such as {self._extremes.low:.0f}. If it does, give "
+                f"--date-format {self._compact_date}. If they are plain numbers, give --keep-all."
+            )
+        if doubt := self._extremes.doubt() or self._midnight.doubt():
+            raise ObliqError(doubt)
 
     def _as_floats(self, cells: pl.Series) -> Floats:
-        if cells.dtype.is_integer():
+        if cells.dtype.is_temporal():
+            self._unit = DATE_UNIT if cells.dtype in (pl.Date, pl.Datetime) else DURATION_UNIT
+            return series_as_days(cells.cast(pl.Duration("ns")) if cells.dtype == pl.Time else cells).to_numpy()
+        if not (cells.dtype.is_numeric() or cells.dtype in (pl.String, pl.Boolean, pl.Null)):
+            raise ObliqError(f"Column {self.name!r} holds {cells.dtype}, not numbers. Choose another column.")
+        if cells.dtype != pl.String and isinstance(self.reader, Numbers):
             rounded = cells.cast(pl.Float64)
-            if not self.long_cells:
-                self.long_cells = cells.filter(rounded.abs() >= 2.0**53).head(_CELLS_JUDGED).cast(pl.String).to_list()
+            if cells.dtype.is_integer() and not self._long_cells:
+                self._long_cells = cells.filter(rounded.abs() >= 2.0**53).head(_CELLS_JUDGED).cast(pl.String).to_list()
             return rounded.to_numpy()
-        if cells.dtype == pl.Float64:
-            return cells.to_numpy()
-        if cells.dtype != pl.String:
-            self.unit = time_unit(cells)
-            return (series_as_days(cells) if cells.dtype.is_temporal() else cells.cast(pl.Float64)).to_numpy()
+        cells = cells.cast(pl.String).str.strip_suffix(".0") if cells.dtype != pl.String else cells
+        if self._options.na:
+            cells = cells.set(cells.str.strip_chars().is_in(self._options.na).fill_null(False), None)
         values = self.reader.quick(cells)
         odd = (values.is_null() & cells.is_not_null()).arg_true()
         if odd.is_empty():
@@ -80,9 +116,9 @@ class Converter:
     def _read_odd(self, text: pl.Series) -> Floats:
         values = self.reader.careful(text)
         bad = values.is_null() & ~text.str.contains(whole(MISSING))
-        if self.drop_censored:
+        if self._options.drop_censored:
             censored = bad & text.str.contains(whole(CENSORED))
-            self.n_censored += int(censored.sum())
+            self._n_censored += int(censored.sum())
             bad &= ~censored
         if bad.any():
             index = bad.arg_true()[0]
@@ -92,48 +128,54 @@ class Converter:
     def _reason(self, cell: str) -> str:
         if re.fullmatch(CENSORED, cell):
             return (
-                "is a limit, not a measurement. Give the measured value, or leave such rows out with "
-                "--drop-censored (drop_censored=True in open_table)."
+                "is a limit, not a measurement. Give the measured value, or leave such rows out with --drop-censored."
             )
         if cell == self.name:
-            return "repeats the header. Remove that row, or save each table in a file of its own."
-        return f"is not {self.reader.what}. {ENCODING_WAY_OUT if '�' in cell else self.reader.way_out(cell)}"
+            return (
+                "repeats the header. Choose one table with --rows, or pass over such rows by giving the names as --na."
+            )
+        if cell == FORMULA:
+            return (
+                "stands for a formula whose value was never stored. Open and save the workbook in a spreadsheet, or "
+                f"treat such cells as missing with --na {FORMULA}."
+            )
+        hint = ENCODING_WAY_OUT if "�" in cell else self.reader.way_out(cell)
+        way_out = "Correct it, mark it as missing with --na, or choose the table's lines with --rows and --header."
+        return " ".join(filter(None, [f"is not {self.reader.what}.", hint, way_out]))
 
     def notes(self) -> list[str]:
-        notes = [f"Column {self.name!r} {self.unit}"] if self.unit else []
-        if self.n_censored:
-            cells = "1 censored cell" if self.n_censored == 1 else f"{self.n_censored:,} censored cells"
+        notes = [f"Column {self.name!r} {self._unit}{getattr(self.reader, 'note', '')}"] if self._unit else []
+        if symbol := getattr(self.reader, "symbol", ""):
+            notes.append(f"Column {self.name!r} is read as written, without its {symbol!r}.")
+        if self._n_censored:
+            cells = "1 censored cell" if self._n_censored == 1 else f"{self._n_censored:,} censored cells"
             notes.append(f"Dropped {cells} of {self.name!r}. Cutting off one end of the range can bias the line.")
         return notes
 
 
-def plan(body: Body, names: dict[int, str], decimal: str | None, drop_censored: bool) -> dict[int, Converter]:
+def plan(body: Body, names: Mapping[int, str], options: Options) -> dict[int, Converter]:
     """A converter for each column in `names`."""
-    heads = {column: [row[column] for row in body.head if column < len(row) and row[column]] for column in names}
-    kinds = {column: _commonest_kind(cells[:_CELLS_JUDGED]) for column, cells in heads.items()}
-    numbers = {column: heads[column] for column in names if kinds[column] is Kind.NUMBER}
-    marks = Marks(decimal, True) if decimal else _find_marks(body, numbers)
+    rows = body.head
+    heads = {c: [cell for row in rows if c < len(row) and (cell := row[c]) and cell not in options.na] for c in names}
+    readers = {column: _time_reader(body, column, cells, options.date_format) for column, cells in heads.items()}
+    numbers = {column: heads[column] for column in names if readers[column] is None and column in body.written}
+    marks = Marks(options.decimal, True) if options.decimal else _find_marks(body, numbers)
     converters = {}
     for column, name in names.items():
-        reader: Numbers | Dates | Clocks
-        if kinds[column] is Kind.DATE:
-            is_iso = not any(re.match(OPEN_DATE, cell.strip()) for cell in heads[column])
-            reader = Dates() if is_iso else find_calendar(body.texts(column))
-            unit = DATE_UNIT + reader.note
-        elif kinds[column] is Kind.CLOCK:
-            reader = find_day(body.texts(column))
-            unit = DURATION_UNIT + reader.note
-        else:
-            reader = Numbers(marks, shared_symbol(heads[column][:_CELLS_JUDGED]))
-            unit = f"is read as written, without its {reader.symbol!r}." if reader.symbol else ""
-        long_cells = [cell for cell in heads[column] if len(cell) > 15 and cell.strip(" -").isdecimal()]
-        converters[column] = Converter(name, reader, drop_censored, unit or None, long_cells)
+        reader = readers[column] or Numbers(marks, shared_symbol(heads[column][:_CELLS_JUDGED]))
+        converters[column] = Converter(name, reader, options, heads[column])
     return converters
 
 
-def _commonest_kind(cells: Sequence[str]) -> Kind:
-    counts = Counter(map(kind_of, cells))
-    return max((Kind.NUMBER, Kind.DATE, Kind.CLOCK), key=counts.__getitem__)
+def _time_reader(body: Body, column: int, head: Sequence[str], date_format: str | None) -> _Reader | None:
+    if date_format and date_format != OVERNIGHT and (given := Formatted(date_format)).suits(head[:_CELLS_JUDGED]):
+        return given
+    counts = Counter(map(kind_of, head[:_CELLS_JUDGED]))
+    kind = max((Kind.NUMBER, Kind.DATE, Kind.CLOCK), key=counts.__getitem__)
+    if kind is Kind.DATE:
+        is_iso = not any(re.match(OPEN_DATE, cell.strip()) for cell in head)
+        return Dates() if is_iso else find_calendar(body.texts(column))
+    return Clocks() if kind is Kind.CLOCK else None
 
 
 def _find_marks(body: Body, heads: dict[int, list[str]]) -> Marks:

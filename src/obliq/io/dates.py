@@ -1,12 +1,14 @@
 """Dates, written as text, become days."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
 
-from obliq.io.cells import DATE, DAY, BadCell, whole
+from obliq.errors import ObliqError
+from obliq.io.cells import DATE, DAY, BadCell, Kind, kind_of, whole
 from obliq.io.clocks import clock_days
 from obliq.times import series_as_days
 
@@ -19,7 +21,7 @@ _MONTH_AND_TWO = r"^([a-zA-Z]+)[-. ]+([0-9]{2})$"
 OPEN_DATE = f"{_YEAR_LAST}|{_SHORT_YEAR}"
 """What can be read only in the light of the whole column."""
 _DAY_FIRST, _MONTH_FIRST = "%d-%m", "%m-%d"
-_IN_FULL = "Write the dates as year-month-day, such as 2024-02-01, or save the table as xlsx."
+_IN_FULL = "Say how the dates are written, as in --date-format %d/%m/%Y."
 
 
 def find_calendar(batches: Iterable[pl.Series]) -> "Dates":
@@ -111,4 +113,47 @@ class Dates:
         return parts.select(pl.when(is_valid).then(dates.cast(pl.Float64) + clock_days())).to_series()
 
     def way_out(self, cell: str) -> str:
-        return "Write it as the column's other dates are written, or empty the cell to drop the row."
+        return "If the column's dates are written in another way, say how with --date-format."
+
+
+@dataclass(frozen=True)
+class Formatted:
+    """Dates or times in a pattern that the user has given."""
+
+    pattern: str
+
+    @property
+    def what(self) -> str:
+        return "a date" if re.search("%-?[YyFDsc+]", self.pattern) else "a time"
+
+    @property
+    def note(self) -> str:
+        return f" They are read as {self.pattern}."
+
+    def suits(self, cells: Sequence[str]) -> bool:
+        """Whether most of a column's first cells are written so."""
+        filled = [cell.strip().removesuffix(".0") for cell in cells if kind_of(cell) is not Kind.MISSING]
+        return 2 * self.careful(pl.Series(filled, dtype=pl.String)).count() > len(filled)
+
+    def quick(self, text: pl.Series) -> pl.Series:
+        # Polars wants a whole date and time, so the fields that the pattern lacks are added to it and to each cell.
+        fields = {
+            "YyFDsc+": "%Y 1970",
+            "mbBhjFDsc+": "%m 01",
+            "dejFDsc+": "%d 01",
+            "HkIlTRsc+": "%H 00",
+            "MTRsc+": "%M 00",
+        }
+        added = [field.split() for codes, field in fields.items() if not re.search(f"%-?[{codes}]", self.pattern)]
+        pattern = re.sub(r"\.%f", "%.f", self.pattern) + "".join(f"|{code}" for code, _ in added)
+        cells = text + "".join(f"|{value}" for _, value in added)
+        try:
+            return series_as_days(cells.str.to_datetime(pattern, strict=False, time_unit="us", cache=False))
+        except pl.exceptions.PolarsError as error:
+            raise ObliqError(f"--date-format is {self.pattern!r}: {error}. Give one such as %d/%m/%Y.") from None
+
+    def careful(self, text: pl.Series) -> pl.Series:
+        return self.quick(text)
+
+    def way_out(self, cell: str) -> str:
+        return f"The column's others are written as {self.pattern}."

@@ -3,23 +3,16 @@
 import math
 from collections.abc import Iterable
 
-import numpy as np
-
-from obliq.arrays import Floats
 from obliq.errors import ObliqError
 
 _EXACT_INTEGERS = 2**53
 
 
-def refuse_rounded_text(cells: Iterable[str], floats: Floats, name: str) -> None:
+def refuse_rounded_text(cells: Iterable[str], low: float, high: float, name: str) -> None:
     """For a column of a file, of which `cells` are the first."""
     digits = (cell.strip().removeprefix("-") for cell in cells if 15 < len(cell) < 300)
     is_rounded = any(cell.isdecimal() and float(cell) != int(cell) for cell in digits)
-    if (
-        is_rounded
-        and len(finite := floats[np.isfinite(floats)])
-        and rounding_matters(int(finite.min()), int(finite.max()) + 1)
-    ):
+    if is_rounded and math.isfinite(high - low) and rounding_matters(int(low), int(high) + 1):
         raise too_many_digits(name)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,11 +14,12 @@ from obliq.arrays import Floats
 from obliq.errors import ObliqError
 from obliq.io.columns import Columns, list_names, matching_names
 from obliq.io.convert import Converter
-from obliq.io.parquet import is_parquet, is_text, scan_parquet
-from obliq.io.pieces import Member, Options, Piece, divide
+from obliq.io.options import OVERNIGHT, Options
+from obliq.io.pieces import Member, Piece, divide
 from obliq.io.single import SingleFile, open_file
-from obliq.io.source import unreadable
+from obliq.io.source import POLARS_ERRORS, is_parquet, unreadable
 from obliq.io.table import FileTable
+from obliq.io.typed import is_text, scan_parquet
 
 _NOTES_SHOWN = 10
 _Types = Mapping[str, pl.DataType]
@@ -38,14 +40,23 @@ class Folder(FileTable):
     """Its columns are those of the first file, and the keys in the folders' names. One file is open at a time."""
 
     def __init__(self, members: Sequence[Member], options: Options, notes: tuple[str, ...] = ()) -> None:
-        super().__init__()
-        self._members, self._options, self._notes = members, options, notes
+        super().__init__(options)
+        if options.date_format == OVERNIGHT and (len(members) > 1 or members[0].share):
+            raise ObliqError(f"--date-format {OVERNIGHT} follows the rows of one file, in one process. Give one file.")
+        self._members, self._notes = members, notes
         self._first = self._open(members[0])
         keys = dict.fromkeys(key for member in members for key in member.keys)
         self._keys = [key for key in keys if not matching_names(key, self._first.names)]
 
     def _open(self, member: Member) -> SingleFile:
-        return open_file(member.path, self._options, member.name, member.share)
+        return open_file(member.path, self.options, member)
+
+    def files(self) -> Iterator[SingleFile]:
+        yield self._first
+        yield from map(self._open, self._members[1:])
+
+    def unit(self, name: str) -> Any:
+        return None if self.find(name) in self._keys else self._first.unit(name)
 
     @property
     def names(self) -> Sequence[str]:
@@ -63,9 +74,15 @@ class Folder(FileTable):
             keys_note = f" The folders add {list_names(self._keys)}." if self._keys else ""
             raise ObliqError(f"In {self._members[0].name}: {error}{keys_note}") from None
 
-    def is_percent(self, name: str) -> bool:
-        """The first file speaks for all, since `batches` refuses files that differ in this."""
-        return self.find(name) not in self._keys and self._first.is_percent(name)
+    def one_percent(self, name: str) -> float | None:
+        if self.find(name) in self._keys:
+            return None
+        found = {table.one_percent(name) for table in self.files() if table.estimated_rows}
+        if len(found) > 1:
+            raise ObliqError(
+                f"Column {name!r} holds percentages in only some files. Write it in one way in every file."
+            )
+        return next(iter(found), None)
 
     @property
     def estimated_rows(self) -> int:
@@ -78,7 +95,7 @@ class Folder(FileTable):
     def pieces(self, count: int) -> list[Piece]:
         members, types = self._survey
         shares = enumerate(divide(members, count))
-        return [Piece(share, self._options, types, () if index else self._notes, members) for index, share in shares]
+        return [Piece(share, self.options, types, () if index else self._notes, members) for index, share in shares]
 
     @cached_property
     def _survey(self) -> tuple[Sequence[Member], _Types | None]:
@@ -91,24 +108,26 @@ class Folder(FileTable):
                 if has_types:
                     scan = scan_parquet(member.path)
                     schemas.append(scan.collect_schema())
-                    rows = scan.select(pl.len()).collect().item()
+                    wanted = self.options.rows
+                    rows = len(range(scan.select(pl.len()).collect().item())[wanted.start - 1 : wanted.stop - 1])
                 else:
                     if not rows_per_byte or size > 1 << 24:
                         rows_per_byte = self._open(member).estimated_rows / size
                     rows = round(rows_per_byte * size)
             except OSError as error:
                 raise unreadable(member.name, error) from None
-            except pl.exceptions.PolarsError:
+            except POLARS_ERRORS:
                 raise ObliqError(f"Cannot read {member.name}: it is damaged. Save it again as Parquet.") from None
             members.append(replace(member, rows=rows, is_parquet=has_types))
         return members, _common_types(schemas) if len(schemas) == len(members) else {}
 
     def batches(self, names: Sequence[str], labels: Sequence[str] = ()) -> Iterator[Columns]:
-        batch = None
+        rows = 0
         for batch in self._batches([*map(self.find, names)], [*map(self.find, labels)], {}):
+            rows += len(batch.values[0])
             yield batch
-        if batch is None:
-            raise ObliqError(f"{self._members[0].name} and the files beside it have no rows of data. Check the path.")
+        if not rows:
+            raise self.no_rows(f"{self._members[0].name} with the files beside it")
 
     def _batches(self, names: Sequence[str], labels: Sequence[str], firsts: _Firsts) -> Iterator[Columns]:
         notes: dict[str, list[str]] = {}
@@ -118,6 +137,11 @@ class Folder(FileTable):
             numbers = {name: found for name in names if (found := own[name]) is not None}
             texts = {name: found for name in labels if (found := own[name]) is not None}
             converters = table.converters(list(numbers.values()))
+            for name, own_name in numbers.items():
+                if (unit := table.unit(own_name)) != (first := self.unit(name)):
+                    raise ObliqError(
+                        f"Column {name!r} is in {first} in the first file, but in {unit} in {member.name}."
+                    )
             batch = None
             for batch in table.convert(converters, list(texts.values()) or ([] if numbers else table.names[:1])):
                 read, length = iter(batch.values), len(batch.values[0])
@@ -158,7 +182,7 @@ class Folder(FileTable):
 
 
 class Share(Folder):
-    """A piece of a table, which is asked for columns as the whole table spells them."""
+    """A piece of a table, which is asked for columns as the whole table spells them. It may have no rows."""
 
     def __init__(self, piece: Piece) -> None:
         super().__init__(piece.members, piece.options, piece.notes)
@@ -209,8 +233,7 @@ def _join(first_member: Member, first: Converter, member: Member, converter: Con
             "Write it in one way in every file."
         )
     if first is not converter:
-        first.long_cells = first.long_cells or converter.long_cells
-        first.extremes += converter.extremes
+        first.join(converter)
 
 
 def _common_types(schemas: Sequence[_Types]) -> _Types:

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from obliq.io.cells import CENSORED, Kind, Row, kind_of
-from obliq.io.labels import Labels, Likeness, is_control
+from obliq.io.cells import CENSORED, Kind, Row, cells_at, kind_of
 
 _UNIT = re.compile(
     r"(?i:units?:?|[(\[].*[)\]]|[-–%‰°].{0,5}|\S{1,8} ?/ ?\S{1,8}|ppm|ppb|ppt|sec|min|hours?|days?|years?|yr|deg ?[cf]?"
@@ -19,77 +18,54 @@ _FLAG = re.compile(
     rf"|{CENSORED}"
 )
 _TITLE = re.compile(
-    r"(?i)\s*(sample|id|name|subject|specimen|label|well|patient|site|station|species|plot|probe|wavelength|country)s?"
-    r"([ _.]?(id|name|no|nr|number|code)\.?)?\s*"
+    r"(?i)\s*(#|n[or]\.?|index|row|time|day|sample|id|name|subject|specimen|label|well|patient|site|station|species|plot"
+    r"|probe|wavelength|country)s?([ _.]?(id|name|no|nr|number|code)\.?)?\s*"
 )
 _YEAR = re.compile("(19|20)[0-9]{2}")
-
-
-class DoubtfulHeader(Exception):
-    def __init__(self, index: int) -> None:
-        self.index = index
 
 
 def is_unit(cell: str) -> bool:
     return bool(_UNIT.fullmatch(cell.strip()))
 
 
-def is_flag(cell: str) -> bool:
-    """What an instrument writes in place of a reading."""
-    return bool(_FLAG.fullmatch(cell.strip()))
+def is_flag(cells: Sequence[str]) -> bool:
+    """Whether they are what an instrument writes in place of readings."""
+    return bool(cells) and all(_FLAG.fullmatch(cell.strip()) for cell in cells)
 
 
-def cells_at(row: Row, columns: Sequence[int]) -> list[str]:
-    return [cell for column in columns if column < len(row) and (cell := row[column].strip())]
+def is_title(cell: str) -> bool:
+    """Whether it is what people write above a column of labels."""
+    return bool(_TITLE.fullmatch(cell))
 
 
 def is_units(row: Row, above: Row, numeric: Sequence[int]) -> bool:
     """Whether the lower of two rows of words is the less fit to name the columns."""
     cells, upper = cells_at(row, numeric), cells_at(above, numeric)
-    if len(upper) < len(cells) or above[0].strip().endswith(":") or _TITLE.fullmatch(row[0]):
+    if len(upper) < len(cells) or above[0].strip().endswith(":") or is_title(row[0]):
         return False
     if (not row[0].strip() and above[0].strip()) or len(set(cells)) < len(cells):
         return True
     # N, K and Rb/Sr look like units but are names, which shows if the row above is a title such as "Run 7".
     units = [cell for cell in cells if is_unit(cell)]
-    may_be_names = all(
+    look_like_names = all(
         re.fullmatch(r"[A-Za-z]|[0-9]*[A-Z][a-z]?[0-9]*/[0-9]*[A-Z][a-z]?[0-9]*", cell) for cell in units
     )
-    is_title = any(re.search(r" #?[0-9]+$|[0-9][-/.][0-9]+[-/.]|:", cell) for cell in above)
-    return bool(units) and not (may_be_names and is_title)
+    is_under_title = any(re.search(r" #?[0-9]+$|[0-9][-/.][0-9]+[-/.]|:", cell) for cell in above)
+    return bool(units) and not (look_like_names and is_under_title)
 
 
-def is_titled(row: Row, below: Sequence[Row]) -> bool:
-    """Whether its first cell is what people write above a column of labels."""
-    return bool(_TITLE.fullmatch(row[0])) and not any(other[0][:3] == row[0][:3] for other in below)
-
-
-def are_numbers_names(index: int, first: Row, below: Sequence[Row], numeric: Sequence[int]) -> bool:
-    """For a first row such as "well,450,620", "2023,2024", or the "0,1" that pandas writes."""
+def may_be_names(first: Row, below: Sequence[Row], numeric: Sequence[int]) -> bool:
+    """For a first row of whole numbers that is unlike the rest: "450,620", "2023,2024", or pandas' "0,1"."""
     columns = [column for column in numeric if cells_at(first, [column])]
-    cells = cells_at(first, columns)
-    if len(below) < 2 or len(set(cells)) < len(cells):
+    cells, others = cells_at(first, columns), [cell for row in below for cell in cells_at(row, columns)]
+    if len(below) < 2 or len(set(cells)) < max(2, len(cells)) or not all(re.fullmatch("[0-9]{1,4}", c) for c in cells):
         return False
-    if is_titled(first, below):
-        return True
-    if not all(re.fullmatch("[0-9]{1,4}", cell) for cell in cells):
-        return False
-    others = [cell for row in below for cell in cells_at(row, columns)]
-    if all(map(_YEAR.fullmatch, cells)) and 4 * sum(bool(_YEAR.fullmatch(cell)) for cell in others) < len(others):
-        return True
-    if cells == [str(position) for position in range(len(cells))] and not any(map(str.isdigit, others)):
-        return True
-    if len(cells) < 2 or is_control(first[0]) or not all(_towers(first[column], below, column) for column in columns):
-        return False
-    if Labels(below, numeric).likeness(first) is Likeness.UNLIKE:
-        return True
-    if (
-        len(below) > 3
-        and 2 * sum(map(str.isdigit, others)) < len(others)
-        and not re.search("[a-zA-Z].*[0-9]", first[0])
-    ):
-        raise DoubtfulHeader(index)
-    return False
+    if all(map(_YEAR.fullmatch, cells)):
+        return 4 * sum(bool(_YEAR.fullmatch(cell)) for cell in others) < len(others)
+    if cells == [str(position) for position in range(len(cells))]:
+        return not any(map(str.isdigit, others))
+    is_unlike = 2 * sum(map(str.isdigit, others)) < len(others)
+    return is_unlike and all(_towers(first[column], below, column) for column in columns)
 
 
 def _towers(cell: str, below: Sequence[Row], column: int) -> bool:

@@ -1,113 +1,72 @@
-"""What a row's label says: that it is a summary, that it may be, or that it belongs with the rows around it."""
+"""What a row's label says: that it names a statistic, or that it belongs with the rows around it."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
-from enum import Enum, auto
+from collections.abc import Iterable
+from functools import lru_cache
 
-from obliq.io.cells import Kind, Row, kind_of
-
-_WORDS = (
-    "totals?|sums?|means?|averages?|avg|median|summe|gesamt|gesamtergebnis|insgesamt|mittelwert|durchschnitt|moyenne"
-    "|somme|totale|totaal|totalt|suma|soma|somma|promedio|média|gemiddelde|summa|σ|∑|итого|всего|среднее|合计|合計|平均"
-    r"|st(?:d|andard)?[. _]*dev(?:iation)?|standard error|standardabweichung|variance|minimum|maximum"
-)
-_SCOPE = "grand|overall|column|group|batch|sample|sub|arithmetic|geometric|weighted|zwischen|gesamt|sous"
-_SHORT = (
-    "n|count|anzahl|sd|std|stabw|se|sem|%? ?cv|%? ?rsd|min|max|range|all|all samples|overall|summary|pooled|var|media"
-    "|mode|geomean|iqr|q[13]|slope|intercept|r2?|r²|ave?|aver|tot|mw|mittel|moy|ø|⌀|x̄"
-)
+_TOTAL = "totals?|sums?|means?|average|summe|gesamt|ergebnis|insgesamt|mittelwert|durchschnitt|moyenne|somme|totale"
+_TOTAL += "|totaal|totalt|promedio|gemiddelde|итого|всего|среднее|合计|合計|平均"
+_DEVIATION = "st(?:d|andard)?[. _]*dev(?:iation)?|standardabweichung"
+_IN_FULL = f"{_TOTAL}|{_DEVIATION}|median|minimum|maximum|variance|standard error"
+_WORDS = {
+    "total": f"{_TOTAL}|averages|avg|ave?|aver|tot|mw|mittel|moy|m[eé]dia|s[uo]mm?a|all|overall|pooled|[σ∑ø⌀]|x̄",
+    "sd": f"{_DEVIATION}|s\\.?d|std|stabw|σ",
+    "se": "sem?|standard error",
+    "variance": "var(?:iance)?",
+    "cv": "%? ?(?:cv|rsd)",
+    "count": "n|count|anzahl",
+    "median": "median",
+    "min": "min(?:imum)?",
+    "max": "max(?:imum)?",
+    "range": "range",
+    "other": "bias|slope|intercept|mode|geomean|iqr|summary|[+±-] ?[0-9.]+ ?sd|[0-9]+ ?% ?ci",
+}
+"""By the statistic that they name. Many are also names of things: SD is a state, and N an element."""
+_SCOPE = "grand|overall|column|group|batch|sample|sub|arithmetic|weighted|zwischen|gesamt|sous|sum"
 
 
 def _label(words: str) -> str:
-    before = rf"(?:(?:{_SCOPE})[ _-]?)?"
-    after = rf"(?:[ _/](?:{_WORDS}|values?|results?|row|of .+|all.*|general|général))?\.?"
-    detail = r"(?: ?[(\[].*[)\]]|[ ,;:]+n ?= ?[0-9]+| ?(?:±|\+/-) ?s[de]m?)*"
-    return rf"(?i:[\s*=#-]*{before}(?:{words}){after}{detail}[\s:*=%-]*)"
+    detail = r"(?:[ _](?:values?|row|general|général))?\.?(?: ?[(\[][^)\]]*[)\]]|[ ,;:]+n ?= ?[0-9]+)?"
+    return rf"[ *=-]*(?:(?:{_SCOPE})[ _-]?)?(?:{words}){detail}[ :*=%-]*"
 
 
-SUMMARY = _label(_WORDS)
-_IS_SUMMARY = re.compile(SUMMARY)
-_IS_SHORT = re.compile(_label(_SHORT))
-_MENTIONS = re.compile(rf"(?i)(?<![^\W_])(?:{_WORDS})(?![^\W_])")
-_EVERYDAY = re.compile("(?i)total|average|mean|median|minimum|maximum")
-_GRADE = re.compile(r"(?i)(very |above |below )?(poor|bad|fair|good|excellent|low|high|small|large|(?<= )average)")
-_LONGEST = 80
-_MOST_SHAPES = 4
+_OF_A_GROUP = ".+ (total|average|mean|ergebnis)"
+"""As a spreadsheet labels its subtotals: Site A Total."""
+SUMMARY = f"{_label('|'.join(_WORDS.values()))}|{_OF_A_GROUP}"
+"""For a label in lower case."""
 
 
-def is_summary(label: str) -> bool:
-    return len(label) < _LONGEST and bool(_IS_SUMMARY.fullmatch(label))
+@lru_cache(maxsize=1024)
+def summary_word(label: str) -> tuple[str, tuple[str, ...]] | None:
+    """The word by which a label's rows are judged together, and the statistics that it can name."""
+    label = label.strip().lower()
+    if not re.fullmatch(SUMMARY, label):
+        return None
+    if named := tuple(name for name, words in _WORDS.items() if re.fullmatch(_label(words), label)):
+        return label, named
+    return f"… {label.split()[-1]}", ("total",)
 
 
-def is_abbreviation(label: str) -> bool:
-    """SD is also South Dakota, N nitrogen and Max a name, so these need a second sign."""
-    return len(label) < _LONGEST and bool(_IS_SHORT.fullmatch(label))
+def is_in_full(label: str) -> bool:
+    """Whether it is spelled out, as Total is and SD is not."""
+    return bool(re.fullmatch(_label(_IN_FULL), label.strip().lower()))
 
 
-def mentions_summary(label: str) -> bool:
-    """As "Site A total" does, but also "Total protein"."""
-    return len(label) < _LONGEST and bool(_MENTIONS.search(label))
+def is_footer_word(label: str) -> bool:
+    """Q1 and R2 are common ids, so they count only under a summary."""
+    return bool(summary_word(label) or re.fullmatch(r"(?i)\s*(q[13]|r[2²]?|[0-9]+ ?%)?\s*", label))
 
 
-def is_control(label: str) -> bool:
-    """A point, though it is labelled unlike the samples."""
-    return bool(re.fullmatch(r"(?i)\s*(standard|blank|control|qc|calibrator|reference)\b.{0,5}", label))
+def is_like(label: str, others: Iterable[str]) -> bool:
+    """Whether it is among them, but for its numbers: S7 is like S1."""
+    return _stem(label) in map(_stem, others)
 
 
-def may_be_category(label: str) -> bool:
-    return bool(_EVERYDAY.fullmatch(label))
-
-
-def is_among_grades(label: str, others: Sequence[str]) -> bool:
-    """As "average" is between "poor" and "good"."""
-    return label.lower() == "average" and any(map(_GRADE.fullmatch, others))
-
-
-def words_of(row: Row) -> list[tuple[int, str]]:
-    """With their columns. The first is the row's label."""
-    return [(column, cell.strip()) for column, cell in enumerate(row) if kind_of(cell) is Kind.WORD]
-
-
-class Likeness(Enum):
-    LIKE = auto()
-    UNSURE = auto()
-    """A new word, where every label is one."""
-    UNLIKE = auto()
-
-
-class Labels:
-    """How the points of a table are labelled."""
-
-    def __init__(self, points: Sequence[Row], numeric: Sequence[int]) -> None:
-        self._numeric = set(numeric)
-        self._counts = Counter(map(self._key, points))
-        self._shapes = {_shape(label) for label in self._counts}
-        self._stems = {_stem(label) for label in self._counts}
-        worded = sum(count for label, count in self._counts.items() if label and "9" not in _shape(label))
-        self.are_words = 3 * worded > len(points)
-
-    def _key(self, row: Row) -> str:
-        """The first cell that is not meant for a number."""
-        return next((cell.strip() for column, cell in enumerate(row) if column not in self._numeric), "")
-
-    def likeness(self, row: Row) -> Likeness:
-        label = self._key(row)
-        if any(column in self._numeric for column, _ in words_of(row)):
-            return Likeness.UNLIKE
-        if label in self._counts or ("9" in _shape(label) and _stem(label) in self._stems):
-            return Likeness.LIKE
-        if label and self.are_words:
-            return Likeness.UNSURE
-        # Codes such as 3fa8c1 have a new shape in nearly every row.
-        has_known_shape = _shape(label) in self._shapes or len(self._shapes) > _MOST_SHAPES
-        is_like = "9" in _shape(label) and has_known_shape and not is_abbreviation(label)
-        return Likeness.LIKE if is_like else Likeness.UNLIKE
+def is_unlike(label: str, others: Iterable[str]) -> bool:
+    """Whether they follow one pattern, and it does not."""
+    stems = set(map(_stem, others))
+    return len(stems) == 1 and _stem(label) not in stems
 
 
 def _stem(label: str) -> str:
-    return re.sub("[0-9]+", "9", label)
-
-
-def _shape(label: str) -> str:
-    return re.sub(r"[^\W\d]+", "a", _stem(label))
+    return re.sub("[0-9]+", "9", label.strip())

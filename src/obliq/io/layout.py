@@ -1,23 +1,28 @@
 """Where the table starts in the head of a file, and what its columns are called."""
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
-from obliq.io.cells import VALUES, Kind, Row, kind_of
-from obliq.io.header import are_numbers_names, cells_at, is_flag, is_titled, is_unit, is_units
-from obliq.io.labels import Labels, Likeness
+from obliq.io.cells import Kind, Row, cells_at, count_values, filled_width, kind_of, kinds_at, numeric_columns
+from obliq.io.header import is_flag, is_title, is_unit, is_units, may_be_names
+from obliq.io.labels import is_like, is_unlike
 
-HEAD_ROWS = 1000
-HEAD_CELLS = 200_000
-"""A wide table is judged from fewer rows."""
-MOST_COLUMNS = 10_000
 _MEASURES = (Kind.NUMBER, Kind.DATE, Kind.CLOCK)
+_MOST_HEADER_ROWS = 5
+_HEADER_OR_POINT = "may be the header or a point. Say which, with --header {line} or --header none."
 
 
-@dataclass(frozen=True)
+class Doubt(Exception):
+    """A row can be read in two ways. The reason may name its {line} and the {next}."""
+
+    def __init__(self, index: int, reason: str) -> None:
+        self.index, self.reason = index, reason
+
+
+@dataclass
 class Layout:
     names: list[str]
     """As written, and empty where there is none."""
@@ -25,112 +30,191 @@ class Layout:
     """The first row of data."""
     header: int | None
     numeric: list[int]
+    header_rows: Sequence[int] = ()
     other_names: Sequence[list[str]] = ()
-    """The other rows of a header that has several. Which of them holds the names is a guess, so all are accepted."""
-    doubts: Sequence[tuple[int, str]] = ()
-    """Rows that might have been points, each with what it was taken for."""
+    """The other rows of a header that has several. A column goes by its name in any of them."""
+    readings: list[tuple[int, str]] = field(default_factory=list)
+    """Rows that a user might read otherwise, each with what it was taken for."""
 
 
-def filled_width(row: Row) -> int:
-    return next((index + 1 for index in reversed(range(len(row))) if row[index].strip()), 0)
+def find_layout(rows: Sequence[Row], first: int = 0, header: int | Literal["none"] | None = None) -> Layout:
+    """No point lies above the row `first`."""
+    if isinstance(header, int) and header >= len(rows):
+        return Layout([], 0, None, [])
+    head = _Head(rows, max(first, header + 1) if isinstance(header, int) else first)
+    if isinstance(header, int):
+        return head.under(header, is_given=True)
+    if header == "none":
+        return head.without_header(is_given=True)
+    found = head.find_header()
+    return head.without_header(is_given=False) if found is None else head.under(found, is_given=False)
 
 
-def kinds_at(row: Row, columns: Sequence[int]) -> list[Kind]:
-    return [kind_of(row[column]) if column < len(row) else Kind.EMPTY for column in columns]
+class _Head:
+    def __init__(self, rows: Sequence[Row], first: int) -> None:
+        self.rows, self.first = rows, first
+        self.numeric = _table_columns(rows[first:])
+        self.kinds = _kinds_in_context(rows, self.numeric)
+        valued = [index for index in range(first, len(rows)) if count_values(self.kinds[index])]
+        self.points = [index for index in valued if _is_point(self.kinds[index])] or valued
+
+    def _labels(self, indexes: Sequence[int]) -> list[str]:
+        return [self.rows[index][0] for index in indexes[:50]] if 0 not in self.numeric else []
+
+    def _above(self, index: int) -> int:
+        return next((above for above in reversed(range(index)) if filled_width(self.rows[above])), -1)
+
+    def is_wordy(self, index: int) -> bool:
+        """Whether it has words where points have numbers. A row labelled S1 above S2 is a point, however bad."""
+        row, kinds = self.rows[index], self.kinds[index]
+        if index < 0 or 2 * kinds.count(Kind.WORD) <= len(kinds) or Kind.NUMBER in kinds:
+            return False
+        if re.search("[0-9]", row[0]) and is_like(row[0], self._labels(self.points)):
+            return False
+        cells = cells_at(row, self.numeric)
+        may_be_reading = len(set(cells)) < len(cells) or self.is_wordy(self._above(index)) if is_flag(cells) else False
+        return is_title(row[0]) or not may_be_reading
+
+    def find_header(self) -> int | None:
+        rows, points = self.rows, self.points
+        if not points:
+            return max(range(len(rows)), key=lambda index: filled_width(rows[index]), default=None)
+        top = points[0]
+        later = next((index for index in range(top, points[-1]) if self.is_wordy(index)), None)
+        if later is not None and self._are_settings([index for index in points if index < later]):
+            self.points = [index for index in points if index > later]
+            return self.find_header()
+        header = next(filter(self.is_wordy, reversed(range(top))), None)
+        is_titled = is_title(rows[top][0]) and not is_like(rows[top][0], (rows[index][0] for index in points[1:]))
+        if header is not None:
+            spans_columns = len(set(cells_at(rows[header], self.numeric))) < len(self.numeric)
+            return top if is_titled and spans_columns and not rows[header][0].strip() else header
+        above = self._above(top)
+        if above >= 0 and filled_width(rows[above]) >= 2 and self._names_with_values(above):
+            return above
+        if is_titled and len(points) > 2:
+            return top
+        if may_be_names(rows[top], [rows[index] for index in points[1:]], self.numeric):
+            raise Doubt(top, _HEADER_OR_POINT)
+        return None
+
+    def _are_settings(self, upper: Sequence[int]) -> bool:
+        """Whether rows of numbers above a header are lines such as "Range,0,100", and so cannot be points."""
+        lower = self.points[len(upper) :]
+        widths, labels = {filled_width(self.rows[index]) for index in lower}, self._labels(lower)
+        is_a_table = len(upper) > 1 and self.is_wordy(self._above(upper[0]))
+        return not is_a_table and all(
+            not is_like(self.rows[index][0], labels)
+            and (filled_width(self.rows[index]) < min(widths) - 1 or is_unlike(self.rows[index][0], labels))
+            for index in upper
+        )
+
+    def _names_with_values(self, index: int) -> bool:
+        """For a row such as "time,10,20" or "site,<5,>10"."""
+        row, kinds = self.rows[index], self.kinds[index]
+        if is_title(row[0]):
+            return True
+        words = [cell for cell in cells_at(row, self.numeric) if kind_of(cell) is not Kind.NUMBER]
+        if Kind.WORD not in kinds or is_flag(words) or is_like(row[0], self._labels(self.points)):
+            return False
+        if kinds.count(Kind.NUMBER) >= max(2, len(words)):
+            raise Doubt(index, _HEADER_OR_POINT)
+        return True
+
+    def under(self, header: int, is_given: bool) -> Layout:
+        rows, lines = self.rows, [header]
+        while not is_given and self.is_wordy(above := self._above(lines[0])) and len(lines) < _MOST_HEADER_ROWS:
+            lines.insert(0, above)
+        start = header + 1
+        for above in reversed(lines[:-1]):
+            if not self.is_wordy(header) or not is_units(rows[header], rows[above], self.numeric):
+                break
+            header = above
+        while start < len(rows) and (_is_rule(rows[start]) or self._is_under_header(start)):
+            lines += [start] * (not _is_rule(rows[start]))
+            start += 1
+        start = max(start, self.first)
+        points = [rows[index] for index in self.points if index >= start]
+        names = _names(rows[header])
+        if not is_given:
+            self._refuse_stacked_tables(names, lines[0])
+        # Columns at the right may have data but no name. A row with more cells than the header is no sign of one.
+        widest = max((filled_width(row) for row in rows[start:] if len(row) <= len(rows[header])), default=0)
+        names += [""] * (widest - len(names))
+        shift = [""] * self._has_row_names(header, points, is_given)
+        readings = [(header, "the names of all columns but the first, which holds row names")] * len(shift)
+        if not is_given:
+            titles = [index for index in range(self.first, lines[0]) if _is_point(self.kinds[index])]
+            readings += [(index, "a title and not for a point") for index in titles[-1:] if len(self.numeric) > 1]
+            readings += [(header, "the header and not for a point")] * (Kind.NUMBER in self.kinds[header])
+        units = [line for line in lines if line > header and not any(map(is_unit, rows[line]))]
+        readings += [(line, "units and not for a point") for line in units]
+        numeric = [column for column in self.numeric if column < len(shift + names)]
+        others = [shift + _names(rows[line]) for line in lines if line != header]
+        return Layout(shift + names, start, header, numeric, lines, others, readings)
+
+    def _is_under_header(self, index: int) -> bool:
+        """More words, or units for only some columns."""
+        kinds, words = self.kinds[index], [cell for cell in self.rows[index] if kind_of(cell) is Kind.WORD]
+        if not self.points or index > self.points[0]:
+            return False
+        return self.is_wordy(index) or (Kind.WORD in kinds and not count_values(kinds) and all(map(is_unit, words)))
+
+    def _refuse_stacked_tables(self, names: Sequence[str], top: int) -> None:
+        for index in range(self.first, top - 1):
+            has_values = count_values([kind_of(cell) for cell in self.rows[index + 1]]) > 1
+            if has_values and len(set(_names(self.rows[index])) & set(names) - {""}) > 1:
+                raise Doubt(index, "starts one of several tables. Choose one with --header {line} and --rows.")
+
+    def _has_row_names(self, header: int, points: Sequence[Row], is_given: bool) -> bool:
+        """R's write.table gives its first column no place in the header, so every row has one cell more."""
+        names, labels = self.rows[header], [row[0].strip() for row in points]
+        if len(set(labels)) < max(2, len(labels)) or any(len(row) != len(names) + 1 for row in points):
+            return False
+        are_words = not count_values([kind_of(label) for label in labels])
+        # Whole numbers may instead be the halves of numbers with a decimal comma, unless a cell has a point.
+        are_counts = all(map(str.isdigit, labels)) and (
+            labels == [str(number + 1) for number in range(len(labels))]
+            or any("." in cell for row in points for cell in row)
+        )
+        if any(row[-1].strip() for row in points):
+            return are_words or are_counts
+        if (are_words or are_counts) and len(names) > 2 and not is_given and not is_title(names[0]):
+            raise Doubt(
+                header,
+                "has one cell fewer than the rows, whose last cell is empty. Give --header {line} if the names start "
+                "at the first column. If that column holds row names, as R writes them, give --header none --rows "
+                "{next}: and choose the columns by number.",
+            )
+        return False
+
+    def without_header(self, is_given: bool) -> Layout:
+        rows, start = self.rows, self.points[0] if self.points else self.first
+        for index in reversed(range(self.first, start)):
+            kinds = self.kinds[index]
+            is_point = count_values(kinds) or Kind.MISSING in kinds or is_flag(cells_at(rows[index], self.numeric))
+            if len(rows[index]) == len(rows[start]) and is_point:
+                start = index
+            elif filled_width(rows[index]):
+                break
+        lengths = Counter(len(rows[index]) for index in self.points)
+        usual = max(sorted(lengths), key=lengths.__getitem__, default=0)
+        widths = [filled_width(rows[index]) for index in self.points if is_given or len(rows[index]) == usual]
+        return Layout([""] * max([0, *widths, *(column + 1 for column in self.numeric)]), start, None, self.numeric)
 
 
-def count_values(kinds: Sequence[Kind]) -> int:
-    return sum(kind in VALUES for kind in kinds)
-
-
-def numeric_columns(rows: Sequence[Row]) -> list[int]:
-    """Those with more values than words."""
-    balance = [0] * max(map(len, rows), default=0)
-    for row in rows:
-        for column, kind in enumerate(map(kind_of, row)):
-            balance[column] += 2 * (kind in VALUES) - (kind is Kind.WORD)
-    return [column for column, lead in enumerate(balance) if lead > 0]
-
-
-def find_layout(rows: Sequence[Row]) -> Layout:
-    numeric = _table_columns(rows)
-    kinds = _kinds_in_context(rows, numeric)
-    solid = [
-        index
-        for index, row in enumerate(kinds)
-        if Kind.WORD not in row and count_values(row) >= min(2, len(numeric)) and any(kind in _MEASURES for kind in row)
-    ] or [index for index, row in enumerate(kinds) if count_values(row)]
-    if not solid:
-        top = max(range(len(rows)), key=lambda index: filled_width(rows[index]), default=0)
-        return Layout(_names(rows[top]) if rows else [], top + 1, top, [])
-    wordy = _wordy_rows(rows, kinds, numeric, solid)
-    header = _nearest_header(rows, numeric, wordy, solid)
-    if header is None or not rows[header][0].strip():
-        unusual = _header_with_values(rows, kinds, numeric, solid, header is not None)
-        header = header if unusual is None else unusual
-    if header is None:
-        return _without_header(rows, kinds, numeric, solid)
-
-    lines = [header]
-    while (above := _filled_above(rows, lines[0])) in wordy and len(lines) < 5:
-        lines.insert(0, above)
-    start = header + 1
-    for above in reversed(lines[:-1]):
-        if header not in wordy or not is_units(rows[header], rows[above], numeric):
-            break
-        header = above
-    while start < len(rows) and _is_under_header(rows[start], kinds[start]):
-        start += 1
-    below = [rows[index] for index in solid if index >= start]
-    names = _names(rows[header])
-    # Columns at the right may have data but no name. A row with more cells than the header is no sign of one.
-    names += [""] * (max((filled_width(row) for row in below if len(row) <= len(rows[header])), default=0) - len(names))
-    shift = [""] * bool(below and _has_row_names(names, below))
-    others = [shift + _names(rows[line]) for line in lines if line != header]
-    doubts = [(index, "a title") for index in solid if index < header][-1:]
-    doubts += [(header, "the header")] * any(kind_of(cell) is Kind.NUMBER for cell in cells_at(rows[header], numeric))
-    doubts += [(line, "units") for line in lines if line > header and not any(map(is_unit, rows[line]))]
-    names = shift + names
-    return Layout(names, start, header, [column for column in numeric if column < len(names)], others, doubts)
+def _is_point(kinds: Sequence[Kind]) -> bool:
+    return Kind.WORD not in kinds and count_values(kinds) >= min(2, len(kinds)) and any(k in _MEASURES for k in kinds)
 
 
 def _kinds_in_context(rows: Sequence[Row], numeric: list[int]) -> list[list[Kind]]:
     """In a column of numbers, a date such as "Jan 2023" is a word."""
     kinds = [kinds_at(row, numeric) for row in rows]
     for at, column in enumerate(zip(*kinds, strict=True)):
-        counts = Counter(column)
-        if counts[Kind.NUMBER] >= counts[Kind.DATE] + counts[Kind.CLOCK] > 0:
+        if column.count(Kind.NUMBER) >= column.count(Kind.DATE) + column.count(Kind.CLOCK) > 0:
             for row in kinds:
                 row[at] = Kind.WORD if row[at] in (Kind.DATE, Kind.CLOCK) else row[at]
     return kinds
-
-
-def _wordy_rows(rows: Sequence[Row], kinds: list[list[Kind]], numeric: list[int], solid: list[int]) -> list[int]:
-    """Those that could be a header. A row labelled S1 above one labelled S2 is a point, however bad."""
-    stem = re.match(r"\D+(?=\d)", rows[solid[0]][0]) if 0 not in numeric else None
-    wordy: list[int] = []
-    for index, row in enumerate(rows):
-        if _names_most(kinds[index]) and not (stem and re.match(re.escape(stem[0]) + r"\d", row[0])):
-            cells = cells_at(row, numeric)
-            is_failed_reading = all(map(is_flag, cells)) and not is_titled(row, [])
-            follows_table = index > solid[0] or (wordy and wordy[-1] == index - 1)
-            if not (is_failed_reading and (follows_table or len(set(cells)) < len(cells))):
-                wordy.append(index)
-    return wordy
-
-
-def _without_header(rows: Sequence[Row], kinds: list[list[Kind]], numeric: list[int], solid: list[int]) -> Layout:
-    start = solid[0]
-    for index in reversed(range(start)):
-        is_point = count_values(kinds[index]) or Kind.MISSING in kinds[index]
-        if len(rows[index]) == len(rows[start]) and (is_point or any(map(is_flag, cells_at(rows[index], numeric)))):
-            start = index
-        elif filled_width(rows[index]):
-            break
-    lengths = Counter(len(rows[index]) for index in solid)
-    usual = max(sorted(lengths), key=lengths.__getitem__)
-    width = max(numeric[-1] + 1, *(filled_width(rows[index]) for index in solid if len(rows[index]) == usual))
-    return Layout([""] * width, start, None, numeric)
 
 
 def _table_columns(rows: Sequence[Row]) -> list[int]:
@@ -138,71 +222,14 @@ def _table_columns(rows: Sequence[Row]) -> list[int]:
     counts = [count_values([kind_of(cell) for cell in row]) for row in rows]
     least = 2 if sum(count >= 2 for count in counts) >= 2 else 1
     rich = [row for row, count in zip(rows, counts, strict=True) if count >= least]
-    return [c for c in numeric_columns(rich) if 2 * sum(len(row) > c and bool(row[c]) for row in rich) > len(rich)] or (
-        numeric_columns(rich)
-    )
+    numeric = numeric_columns(rich)
+    return [c for c in numeric if 2 * sum(len(row) > c and bool(row[c]) for row in rich) > len(rich)] or numeric
 
 
 def _names(row: Row) -> list[str]:
-    names = [" ".join(cell.replace("\ufeff", "").split()) for cell in row[: filled_width(row)]]
-    return [names[0].removeprefix("# "), *names[1:]] if names else []
+    return [" ".join(cell.replace("\ufeff", "").split()) for cell in row[: filled_width(row)]]
 
 
-def _names_most(kinds: Sequence[Kind]) -> bool:
-    return 2 * kinds.count(Kind.WORD) > len(kinds) and Kind.NUMBER not in kinds
-
-
-def _filled_above(rows: Sequence[Row], index: int) -> int:
-    return next((above for above in reversed(range(index)) if filled_width(rows[above])), -1)
-
-
-def _nearest_header(rows: Sequence[Row], numeric: list[int], wordy: list[int], solid: list[int]) -> int | None:
-    # A preamble may hold numbers too, as in "Range,0,100". They are few, or a blank row sets them apart.
-    above = [index for index in wordy if index < solid[0]]
-    for index in wordy:
-        before = bisect_left(solid, index)
-        if 0 < before < len(solid) - before:
-            set_apart = not filled_width(rows[index - 1])
-            is_wider = all(filled_width(rows[index]) > filled_width(rows[other]) for other in above)
-            if is_wider and (set_apart or (before <= 2 and _is_foreign(rows[solid[0]], rows, solid[before:], numeric))):
-                return max(row for row in wordy if row < solid[before])
-    return above[-1] if above else None
-
-
-def _is_foreign(row: Row, rows: Sequence[Row], table: list[int], numeric: list[int]) -> bool:
-    labels = Labels([rows[index] for index in table[:50]], numeric)
-    return filled_width(row) != filled_width(rows[table[0]]) or labels.likeness(row) is Likeness.UNLIKE
-
-
-def _header_with_values(
-    rows: Sequence[Row], kinds: list[list[Kind]], numeric: list[int], solid: list[int], has_rival: bool
-) -> int | None:
-    """Such as "time,10,20", "site,<5,>10" or "well,450,620"."""
-    first, below = rows[solid[0]], [rows[index] for index in solid[1:]]
-    if has_rival:
-        return solid[0] if is_titled(first, below) else None
-    above = _filled_above(rows, solid[0])
-    if above >= 0 and filled_width(rows[above]) >= 2:
-        words = [cell for cell in cells_at(rows[above], numeric) if kind_of(cell) is not Kind.NUMBER]
-        is_labelled_alike = 0 not in numeric and bool(re.search("[0-9]", rows[above][0])) and len(below) > 0
-        is_point = all(map(is_flag, words)) or (
-            is_labelled_alike and not _is_foreign(rows[above], rows, solid, numeric)
-        )
-        if is_titled(rows[above], below) or (Kind.WORD in kinds[above] and not is_point):
-            return above
-    return solid[0] if are_numbers_names(solid[0], first, below, numeric) else None
-
-
-def _is_under_header(row: Row, kinds: Sequence[Kind]) -> bool:
-    """A blank row, a rule of dashes, or units for only some columns."""
-    words = [cell.strip() for cell in row if kind_of(cell) is Kind.WORD]
-    is_rule = all(re.fullmatch(r"\s*(:?[-–=_]+:?)?\s*", cell) for cell in row)
-    return is_rule or (Kind.WORD in kinds and not count_values(kinds) and all(map(is_unit, words)))
-
-
-def _has_row_names(names: list[str], below: Sequence[Row]) -> bool:
-    """R's write.table gives its first column no place in the header. Split decimal commas must not pass for that."""
-    labels = [row[0].strip() for row in below]
-    is_count = labels == [str(number + 1) for number in range(len(labels))]
-    is_regular = all(filled_width(row) == len(names) + 1 for row in below)
-    return is_regular and is_count and len(below) > 2 and any("." in cell for row in below for cell in row)
+def _is_rule(row: Row) -> bool:
+    """Blank, or dashes."""
+    return all(re.fullmatch(r"\s*(:?[-–=_]+:?)?\s*", cell) for cell in row)

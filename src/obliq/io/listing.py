@@ -14,6 +14,7 @@ from obliq.io.source import unreadable
 
 _WILDCARD = re.compile(r"[*?[]")
 _HIDDEN = re.compile(r"(?s)(\.|~\$).*")
+_BACKUP = re.compile(r"(?is).*(~|\.(bak|orig|old|xlk))")
 _MARKER = re.compile(
     r"(?is)_(success|(common_)?metadata|(committed|started)_.*|temporary|_macosx)|.*(\.crc|_\$folder\$)"
     r"|thumbs\.db|desktop\.ini|\.ds_store|~\$.*|\._.*|\.~lock\..*"
@@ -40,7 +41,8 @@ def list_files(source: str) -> tuple[list[Member], tuple[str, ...]]:
             if not any(map(_MARKER.fullmatch, PurePath(start).parts))
             for path in _walk(os.path.join(root, start), hidden, ())
         }
-        for path in sorted(paths, key=_natural_order):
+        backups = sorted(path for path in paths if _BACKUP.fullmatch(path) and not _BACKUP.fullmatch(pattern))
+        for path in sorted(paths.difference(backups), key=_natural_order):
             if files.setdefault(_identity(path), path) != path:
                 repeats.append(path)
     except OSError as error:
@@ -49,7 +51,11 @@ def list_files(source: str) -> tuple[list[Member], tuple[str, ...]]:
         raise ObliqError(
             f"Cannot read {source!r}: {'no file matches it' if pattern else 'it holds no files'}. Check the path."
         )
-    passed = {"as hidden": sorted(set(hidden)), "as links to files that were read": repeats}
+    passed = {
+        "as hidden": sorted(set(hidden)),
+        "as backup copies": backups,
+        "as links to files that were read": repeats,
+    }
     notes = tuple(f"Passed over, {reason}: {list_names(names)}." for reason, names in passed.items() if names)
     return [Member(os.path.abspath(path), repr(path), keys=_keys(path)) for path in files.values()], notes
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -16,12 +16,16 @@ from obliq.io.cells import (
     TWO_WAYS,
     BadCell,
     Kind,
+    Row,
+    cells_at,
     kind_of,
     whole,
 )
+from obliq.io.options import Options
 
+_SAME_DIGITS = str.maketrans("23456789", "1" * 8)
 _OTHER = {".": ",", ",": "."}
-DECIMAL_WAY_OUT = "Name the decimal mark with --decimal . or --decimal , (decimal= in open_table)."
+DECIMAL_WAY_OUT = "Name the decimal mark with --decimal . or --decimal ,"
 
 
 @dataclass(frozen=True)
@@ -35,12 +39,12 @@ class Marks:
 def marks_shown(cells: Iterable[str], separator: str) -> Marks:
     """Cells such as 0.5 and 1.234,5 can be read in only one way, and so vote."""
     votes, grouped = Counter[str](), set()
-    for cell in cells:
+    for cell, count in Counter(cell.translate(_SAME_DIGITS) for cell in cells).items():
         bare = re.sub(SYMBOL, "", cell).strip()
         if "," in bare or "." in bare:
             readings = [mark for mark in NUMBER if re.fullmatch(NUMBER[mark], bare)]
             if len(readings) == 1:
-                votes[readings[0]] += 1
+                votes[readings[0]] += count
                 if _OTHER[readings[0]] in bare:
                     grouped.add(readings[0])
     if not votes:
@@ -111,7 +115,7 @@ class Numbers:
                 readings = f"{cell.replace(',', '.')} or {re.sub('[.,]', '', cell)}"
                 raise BadCell(doubtful.arg_true()[0], f"can be read two ways, as {readings}. {DECIMAL_WAY_OUT}")
         plain = text.str.replace_all(f"[{_OTHER[decimal]}{GROUP_SPACES}]", "").str.replace_all("[−–]", "-")
-        numbers = plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        numbers = plain.str.replace("[dD]", "e").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         is_number = text.str.contains(whole(f"{NUMBER[decimal]}|{INFINITE}")) & has_symbol
         return numbers.set(~is_number, None)
 
@@ -119,7 +123,27 @@ class Numbers:
         if self.marks.decimal and re.fullmatch(NUMBER[_OTHER[self.marks.decimal]], cell) and re.search("[.,]", cell):
             return f"The decimal mark here is {self.marks.decimal!r}: correct the cell. {DECIMAL_WAY_OUT}"
         if re.fullmatch(r"\([0-9.,]+\)|[0-9.,]+-", cell):
-            return "If it is negative, write a minus sign before it. Otherwise leave only the number."
-        if self.symbol:
-            return f"The column's other numbers carry {self.symbol!r}: write it as they are written."
-        return "Correct it, or empty the cell to drop the row."
+            return "If it is negative, write a minus sign before it."
+        return f"The column's other numbers carry {self.symbol!r}." if self.symbol else ""
+
+
+def missing_numbers(na: Sequence[str], decimal: str | None) -> list[float]:
+    """The marks that are numbers. As such, -9999 also stands for -9999.0."""
+    marks = pl.Series([mark.replace(decimal or ".", ".") for mark in na], dtype=pl.String)
+    return marks.cast(pl.Float64, strict=False).drop_nulls().to_list()
+
+
+def lenient_reader(rows: Sequence[Row], columns: Sequence[int], options: Options) -> Callable[[pl.Series], pl.Series]:
+    """For cells like those of `rows`. It gives null for whatever is no finite number."""
+    decimal = options.decimal or marks_shown((cell for row in rows for cell in cells_at(row, columns)), "").decimal
+    reader, missing = Numbers(Marks(decimal or ".", True)), missing_numbers(options.na, decimal)
+
+    def read(cells: pl.Series) -> pl.Series:
+        cells = cells.cast(pl.String) if cells.dtype == pl.Float32 else cells  # Its 0.1 is then float64's 0.1.
+        if cells.dtype != pl.String:
+            values = cells.cast(pl.Float64, strict=False)
+        elif (values := reader.quick(cells)).null_count() > cells.null_count():
+            values = values.fill_null(reader.careful(cells.str.replace_all(SYMBOL, "").str.strip_chars()))
+        return values.set(~values.is_finite() | values.is_in(missing), None)
+
+    return read

@@ -3,23 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import polars as pl
 
-if TYPE_CHECKING:
-    from obliq.io.table import FileTable
+from obliq.io.options import Options
 
 _FEWEST_ROWS = 1 << 17
 """A shorter range is less than a row group, so cutting it off would only decode the group twice."""
-
-
-@dataclass(frozen=True)
-class Options:
-    sheet: str | int | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    drop_censored: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,12 +38,6 @@ class Piece:
     @property
     def estimated_rows(self) -> int:
         return sum(member.rows for member in self.members)
-
-    def open(self) -> "FileTable":
-        """A share with no rows is not refused: it has no batches."""
-        from obliq.io.folder import Share
-
-        return Share(self)
 
 
 def divide(members: Sequence[Member], count: int) -> list[list[Member]]:

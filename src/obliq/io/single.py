@@ -1,47 +1,45 @@
 """One file as a table."""
 
-import os
 import re
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import polars as pl
 
-from obliq.arrays import Floats
+from obliq.arrays import Floats, Indexes
 from obliq.errors import ObliqError
-from obliq.io.body import Body
-from obliq.io.cells import BadCell, quoted
+from obliq.io.astro import astro_format, open_astro
+from obliq.io.body import COMMENTED_OUT, Batch, Body
+from obliq.io.cells import BadCell, Kind, cells_at, kind_of, quoted
 from obliq.io.columns import Columns, list_names, matching_names
 from obliq.io.convert import Converter, plan
 from obliq.io.delimited import Delimited
-from obliq.io.footer import left_out_note
-from obliq.io.grid import wide_row
-from obliq.io.parquet import Parquet, is_parquet
-from obliq.io.pieces import Member, Options, Piece, divide
-from obliq.io.source import ENCODING_WAY_OUT, WORKBOOK_MARKS, Source, unreadable
+from obliq.io.options import Options
+from obliq.io.pieces import Member, Piece, divide
+from obliq.io.source import ENCODING_WAY_OUT, POLARS_ERRORS, Readable, Source, is_parquet
+from obliq.io.summaries import leave_out_summaries
 from obliq.io.table import FileTable
+from obliq.io.typed import Typed, scan_parquet
+from obliq.io.where import columns_in, rows_where
 
 
 @dataclass(frozen=True)
 class _Places:
-    """Finds a batch's row in the file, given the batch's records that were no points."""
-
     body: Body
-    left_out: Sequence[int]
-    first_record: int
+    lines: range | Indexes
 
     def __call__(self, index: int) -> str:
-        rows_before = [record - count for count, record in enumerate(self.left_out)]
-        return self.body.locate(self.first_record + index + bisect_right(rows_before, index))
+        return self.body.place(self.lines[index])
 
 
 class SingleFile(FileTable):
-    def __init__(self, body: Body, options: Options) -> None:
-        super().__init__()
-        self._body, self._options = body, options
+    def __init__(self, body: Body, keys: Mapping[str, str | None]) -> None:
+        """`keys` are the labels that the folders above the file give to all its rows."""
+        super().__init__(body.options)
+        self.body, self._keys = body, keys
         repeats = Counter(body.names)
         self._names = [
             f"column {number}" if not name else name if repeats[name] == 1 else f"{name} (column {number})"
@@ -58,18 +56,21 @@ class SingleFile(FileTable):
     def names(self) -> Sequence[str]:
         return self._names
 
+    def files(self) -> Iterator["SingleFile"]:
+        yield self
+
     def fingerprint(self) -> tuple[str, str]:
-        return self._body.source.fingerprint()
+        return self.body.source.fingerprint()
 
     def numeric_names(self) -> list[str]:
-        named = [column for column in self._body.numeric if self._body.names[column]]
-        return [self._names[column] for column in (named if len(named) >= 2 else self._body.numeric)]
+        named = [column for column in self.body.numeric if self.body.names[column]]
+        return [self._names[column] for column in (named if len(named) >= 2 else self.body.numeric)]
 
     def find(self, name: str) -> str:
         if name in self._names:
             return name
-        written = matching_names(name, self._body.names) if name.strip() else []
-        found = [own for own, as_written in zip(self._names, self._body.names, strict=True) if as_written in written]
+        written = matching_names(name, self.body.names) if name.strip() else []
+        found = [own for own, as_written in zip(self._names, self.body.names, strict=True) if as_written in written]
         found = found or matching_names(name, self._names) or matching_names(name, self.other_names)
         if len(found) > 1:
             raise ObliqError(f"{name!r} could be any of the columns {list_names(found)}. Give one of these exactly.")
@@ -78,127 +79,181 @@ class SingleFile(FileTable):
         position = re.fullmatch(r"(?i)\s*(column[ _]?)?([1-9][0-9]{0,4})\s*", name)
         if position and int(position[2]) <= len(self._names):
             column = int(position[2]) - 1
-            if position[1] or not self._body.names[column]:
+            if position[1] or not self.body.names[column]:
                 return self._names[column]
-        return super().find(name)
+        hint = " If these are not the names, give the header's line with --header, or the --separator."
+        raise ObliqError(
+            f"There is no column {name!r}. The columns are {list_names(self._names)}.{hint * self.is_text}"
+        )
 
     @property
     def estimated_rows(self) -> int:
-        return self._body.estimated_rows
+        return self.body.estimated_rows
 
     @property
     def is_text(self) -> bool:
-        return not isinstance(self._body, Parquet)
+        return self.body.is_text
+
+    def unit(self, name: str) -> Any:
+        return self.body.unit(self._columns[self.find(name)])
 
     def heading(self, name: str) -> str:
         """The column's name, with what the other rows of the header say of it, such as its unit."""
         column = self._columns[name := self.find(name)]
-        return " ".join([name, *(row[column] for row in self._body.other_names if column < len(row))])
+        return " ".join([name, *(row[column] for row in self.body.other_names if column < len(row))])
 
-    def is_percent(self, name: str) -> bool:
+    def one_percent(self, name: str) -> float | None:
         column = self._columns[self.find(name)]
-        return any("%" in row[column] for row in self._body.head if column < len(row))
+        if self.body.shown_as_percent(column):
+            return 0.01
+        return 1 if any("%" in cell for row in self.body.head for cell in cells_at(row, [column])) else None
 
     def pieces(self, count: int) -> list[Piece]:
-        source = self._body.source
+        source = self.body.source
         if source.origin is None:
-            raise source.refusal("it is a pipe, which other processes cannot open. Save it as a file that they can.")
-        member = Member(source.origin, source.name, self.estimated_rows, not self.is_text)
-        return [Piece(share, self._options) for share in divide([member], count)]
+            raise source.refusal("it has no path by which other processes could open it. Save it as a file.")
+        member = Member(source.origin, source.name, self.estimated_rows, is_parquet(source.start))
+        return [Piece(share, self.options) for share in divide([member], count)]
 
     def batches(self, names: Sequence[str], labels: Sequence[str] = ()) -> Iterator[Columns]:
         converters = self.converters(names)
-        batch = None
+        batch, rows = None, 0
         for batch in self.convert(converters, labels):
+            rows += len(batch.values[0])
             yield batch
-        if batch is None:
-            raise self._body.source.refusal("it has no rows of data. Give a table with one row for each point.")
+        if not rows:
+            raise self.no_rows(self.body.source.name)
         for converter in converters:
             converter.finish()
 
     def converters(self, names: Sequence[str]) -> list[Converter]:
         names = [*map(self.find, names)]
         columns = [self._columns[name] for name in names]
-        with self._explained():
-            wanted = dict(zip(columns, names, strict=True))
-            found = plan(self._body, wanted, self._options.decimal, self._options.drop_censored)
+        with _explained(self.body.source):
+            found = plan(self.body, dict(zip(columns, names, strict=True)), self.options)
         return [found[column] for column in columns]
 
     def convert(self, converters: Sequence[Converter], labels: Sequence[str]) -> Iterator[Columns]:
         """The batches, without the checks that need every file of a table."""
+        body = self.body
+        if body.doubt:
+            raise body.doubt
         numbers = {self._columns[converter.name]: converter for converter in converters}
-        texts = [self._columns[self.find(name)] for name in labels]
-        floats = [column for column, converter in numbers.items() if converter.is_plain and column not in texts]
-        renamed = [
-            f"The header has several rows: column {each.name!r} is also headed {self._names[column]!r}."
-            for column, each in numbers.items()
-            if each.name != self._names[column]
-        ]
-        first = 0
-        summaries: list[str] = []
-        with self._explained():
-            for records in self._body.records(list(dict.fromkeys([*numbers, *texts])) or [0], floats):
-                if records.too_wide:
-                    raise wide_row(self._body, first + records.too_wide[0], records.too_wide[1])
-                frame, places = records.points(), _Places(self._body, list(records.left_out), first)
-                first += records.frame.height
-                summaries += filter(None, records.left_out.values())
-                values = {each.name: self._convert(each, frame[str(c)], places) for c, each in numbers.items()}
-                found = [
-                    self._labels(frame[str(c)].alias(self.find(n)), places) for c, n in zip(texts, labels, strict=True)
-                ]
-                notes = [*self._body.notes, *renamed, *(note for each in numbers.values() for note in each.notes())]
-                notes += [left_out_note(summaries, "within")] if summaries else []
-                if records.frame.height:
-                    yield Columns([*(values[each.name] for each in converters), *found], tuple(notes), places)
+        texts = {name: self._columns[name] for name in map(self.find, labels)}
+        floats = [column for column, each in numbers.items() if each.is_plain and column not in texts.values()]
+        notes = [*body.notes]
+        for column, each in numbers.items():
+            if each.name != (own := self._names[column]):
+                notes.append(f"The header has several rows: column {each.name!r} is also headed {own!r}.")
+        commented = {line: "" for line, reason in body.left_out.items() if reason == COMMENTED_OUT}
+        filtered = 0
+        with _explained(body.source):
+            for batch in self.chosen([*numbers, *texts.values()], floats):
+                commented |= {line: "" for line, reason in batch.left_out.items() if reason == COMMENTED_OUT}
+                filtered += batch.n_filtered
+                values = {each.name: self._convert(each, batch) for each in numbers.values()}
+                found = [self._labels(self.find(name), batch) for name in labels]
+                seen = [note for each in numbers.values() for note in each.notes()]
+                seen += [body.note_on(commented, f"as {COMMENTED_OUT}")] if commented else []
+                seen += [f"Left out {filtered:,} of the rows by the condition {self.options.where}"] * bool(filtered)
+                places = _Places(body, batch.lines)
+                yield Columns([*(values[each.name] for each in converters), *found], (*notes, *seen), places)
 
-    def _labels(self, labels: pl.Series, places: _Places) -> pl.Series:
-        if isinstance(self._body, Parquet):
+    def chosen(self, columns: Sequence[int], floats: Sequence[int] = (), *, checked: bool = True) -> Iterator[Batch]:
+        """The rows that meet the condition, if there is one. Those that do not are listed only if not `checked`."""
+        condition = self.options.where
+        keys = {name: matching_names(name, list(self._keys)) for name in (columns_in(condition) if condition else ())}
+        own = {name: self.find(name) for name in keys if not keys[name] or matching_names(name, self._names)}
+        numeric = [name for name in own if self._holds_numbers(self._columns[own[name]])]
+        converters = dict(zip(numeric, self.converters([own[name] for name in numeric]), strict=True)) if own else {}
+        extra = [self._columns[name] for name in own.values()]
+        wanted = list(dict.fromkeys([*columns, *extra])) or [0]
+        for batch in self.body.batches(wanted, [column for column in floats if column not in extra], checked=checked):
+            if not condition:
+                yield batch
+                continue
+            values = {name: self._labels(own[name], batch) for name in own if name not in converters}
+            values |= {name: self._typed(converter, batch) for name, converter in converters.items()}
+            for name in keys.keys() - own.keys():
+                key = pl.repeat(self._keys[keys[name][0]], len(batch.frame), dtype=pl.String, eager=True)
+                values[name] = key.cast(pl.Int64) if key.str.contains("^(0|[1-9][0-9]{0,15})$").all() else key
+            met = rows_where(condition, values)
+            yield replace(
+                batch.keeping(met, None if checked else "not chosen by --where"), n_filtered=int((~met).sum())
+            )
+
+    def _holds_numbers(self, column: int) -> bool:
+        """Ids such as 007 and 12b make a column one of text."""
+        cells = [cell for row in self.body.head for cell in cells_at(row, [column]) if cell not in self.options.na]
+        are_ids = any(kind_of(cell) in (Kind.WORD, Kind.MISTYPED) or re.fullmatch("0[0-9]+", cell) for cell in cells)
+        return column in self.body.numeric and column not in self.body.dated and not are_ids
+
+    def _typed(self, converter: Converter, batch: Batch) -> pl.Series:
+        values = pl.Series(self._convert(converter, batch), nan_to_null=True)
+        if converter.form not in ("dates", "times"):
+            return values
+        moments = (values * 86_400_000).round().cast(pl.Int64).cast(pl.Datetime("ms"))
+        return moments if converter.form == "dates" else moments.dt.time()
+
+    def _labels(self, name: str, batch: Batch) -> pl.Series:
+        labels = batch.frame[str(self._columns[name])].alias(name)
+        if labels.dtype != pl.String:
             return labels
-        if (garbled := labels.str.contains("\ufffd", literal=True)).any():
-            index = garbled.arg_true()[0]
-            raise self._bad_cell(labels.name, labels[index], places(index), f"is garbled. {ENCODING_WAY_OUT}")
-        if not labels.str.len_bytes().equals(labels.str.len_chars()):  # Labels that look the same are the same.
-            labels = labels.str.normalize("NFC").str.replace_all(r"\p{Zs}", " ").str.replace_all("[\u200b\ufeff]", "")
-        return labels.str.strip_chars().replace("", None)
+        if self.is_text:
+            if (garbled := labels.str.contains("\ufffd", literal=True)).any():
+                index = garbled.arg_true()[0]
+                raise ObliqError(
+                    f"{self._cell(name, batch, index)}: {quoted(labels[index])} is garbled. {ENCODING_WAY_OUT}"
+                )
+            if not labels.str.len_bytes().equals(labels.str.len_chars()):  # Labels that look the same are the same.
+                labels = (
+                    labels.str.normalize("NFC").str.replace_all(r"\p{Zs}", " ").str.replace_all("[\u200b\ufeff]", "")
+                )
+            labels = labels.str.strip_chars().replace("", None)
+        return labels.replace(list(self.options.na), None) if self.options.na else labels
 
-    def _convert(self, converter: Converter, cells: pl.Series, places: _Places) -> Floats:
+    def _convert(self, converter: Converter, batch: Batch) -> Floats:
+        cells = batch.frame[str(self._columns[converter.name])]
         try:
-            return converter(cells)
+            return converter(cells, lambda index: self._cell(converter.name, batch, index))
         except BadCell as bad:
-            raise self._bad_cell(converter.name, cells[bad.index].strip(), places(bad.index), bad.reason) from None
+            cell = quoted(str(cells[bad.index]).strip())
+            raise ObliqError(f"{self._cell(converter.name, batch, bad.index)}: {cell} {bad.reason}") from None
 
-    def _bad_cell(self, name: str, cell: str, place: str, reason: str) -> ObliqError:
-        return ObliqError(f"In {self._body.source.name}, {place}, column {name!r}: {quoted(cell)} {reason}")
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except pl.exceptions.PolarsError as error:
-            raise self._body.source.damaged(error) from None
-        except OSError as error:
-            raise self._body.source.refusal(f"{error.strerror or error}. Check that it is still there.") from None
+    def _cell(self, name: str, batch: Batch, index: int) -> str:
+        return f"In {self.body.source.name}, {self.body.place(batch.lines[index])}, column {name!r}"
 
 
-def open_file(
-    path: str | os.PathLike[str], options: Options, name: str | None = None, share: range | None = None
-) -> SingleFile:
-    body: Body
+@contextmanager
+def _explained(source: Source) -> Iterator[None]:
     try:
-        file = Source(path, name)
-        if file.start.startswith(WORKBOOK_MARKS):
-            from obliq.io.workbook import Sheet
-
-            body = Sheet(file, options.sheet, options.decimal)
-        elif options.sheet is not None:
-            raise file.refusal("it is not a workbook, so it has no sheets. Leave out --sheet (sheet= in open_table).")
-        elif is_parquet(file.start):
-            body = Parquet(file, share)
-        else:
-            body = Delimited(file, options.encoding)
-    except pl.exceptions.PolarsError as error:
-        raise file.damaged(error) from None
+        yield
+    except POLARS_ERRORS as error:
+        raise source.refusal(f"{str(error).splitlines()[0]:.200}. Save it again as CSV, xlsx or Parquet.") from None
     except OSError as error:
-        raise unreadable(name or repr(os.fspath(path)), error) from None
-    return SingleFile(body, options)
+        raise source.refusal(f"{error.strerror or error}. Check that it is still there.") from None
+
+
+def open_file(given: Readable, options: Options, member: Member | None = None) -> SingleFile:
+    source = Source(given, member.name if member else None, options.sheet)
+    if source.is_from_archive:
+        options = replace(options, sheet=None)
+    with _explained(source):
+        body = _body_of(source, options)
+        leave_out_summaries(body)
+    if member and member.share and isinstance(body, Typed):
+        body.rows = body.rows[member.share.start : member.share.stop]
+    return SingleFile(body, member.keys if member else {})
+
+
+def _body_of(source: Source, options: Options) -> Body:
+    if source.is_workbook:
+        from obliq.io.workbook import Sheet
+
+        return Sheet(source, options)
+    format = None if options.separator or options.header else astro_format(source.start)
+    if options.sheet is not None and format not in ("fits", "votable"):
+        raise source.refusal("it is not a workbook, so it has no sheets. Leave out --sheet.")
+    if is_parquet(source.start):
+        return Typed(source, options, scan_parquet(source.path), {})
+    return open_astro(source, options, format) if format else Delimited(source, options)

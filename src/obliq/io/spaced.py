@@ -1,108 +1,167 @@
-"""Lines whose cells are set apart by spaces. An empty cell shows only in where the other cells stand."""
+"""Lines whose cells are set apart by spaces. An empty cell, or a space in a label, shows only in where cells stand."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, pairwise
 
-from obliq.io.cells import VALUES, Kind, Row, kind_of
-from obliq.io.header import DoubtfulHeader
-from obliq.io.layout import Layout, find_layout, numeric_columns
+from obliq.io.blocks import Dialect
+from obliq.io.cells import SHEET_ERROR, Kind, Row, count_values, kind_of, kinds_at, numeric_columns
+from obliq.io.grid import Lines, layout_of, with_commented_header
+from obliq.io.layout import Doubt
+from obliq.io.options import Options
 
-_WORD = re.compile(r'"((?:[^"]|"")*)"(?![^ ])|[^ ]+')
-_PHRASE = re.compile(r'"((?:[^"]|"")*)"(?![^ ])|[^ ]+(?: [^ ]+)*')
+_QUOTED = r'"((?:[^"]|"")*)"(?![^ ])'
+_WORD = re.compile(rf"{_QUOTED}|[^ ]+")
+_PHRASE = re.compile(rf"{_QUOTED}|[^ ]+(?: [^ ]+)*")
 """For tables with two spaces or more between cells, and single ones within them."""
+_NUMBERED = re.compile(rf"{_QUOTED}|[^ ]*[^\W\d] #[0-9][^ ]*|[^ ]+")
+"""Words, with "Sample #3" as one."""
 
 
-def split_at_spaces(line: str, pattern: re.Pattern[str] = _WORD) -> Row:
-    return [_text(cell) for cell in _cells(line, pattern)]
-
-
-def _cells(line: str, pattern: re.Pattern[str]) -> list[re.Match[str]]:
-    return list(pattern.finditer(re.sub(r"^( *)# ", r"\1  ", line.rstrip().expandtabs())))
-
-
-def _text(cell: re.Match[str]) -> str:
-    return cell[0] if cell[1] is None else cell[1].replace('""', '"')
+def split_at_spaces(line: str, pattern: re.Pattern[str] = _WORD) -> list[str]:
+    cells = pattern.finditer(line.rstrip().expandtabs())
+    return [cell[0] if cell[1] is None else cell[1].replace('""', '"') for cell in cells]
 
 
 class Spacing:
-    """Where the columns stand, as the full rows in the head of the file show."""
+    """How to split the lines of a file, as its head shows: at fixed places if they line up, and else at spaces."""
 
-    def __init__(self, head: Sequence[str]) -> None:
+    def __init__(self, head: Mapping[int, str], dialect: Dialect, options: Options) -> None:
         self.misfits: list[int] = []
         """The lines that have numbers but too few cells, and do not line up with the columns."""
+        self._comment, self._is_comment = dialect.comment, re.compile(dialect.comment_pattern).match
+        mark = re.escape(dialect.comment) or "(?!)"
+        self._remark = re.compile(
+            rf'(?<=\s)(?!{SHEET_ERROR})(?!(?<=[^\W\d] )#[0-9]){mark}(?=[^"]*$|(?:[^"]*"){{2}}[^"]*$)'
+        )
+        lines = {number: self._remark.split(line)[0].rstrip().expandtabs() for number, line in head.items()}
+        self._header, rows = self._find_table(lines, options)
+        header = self._unmarked(lines[self._header]) if self._header else ""
         self._pattern = _WORD
-        self._layout, named, counts = _survey(head, _WORD)
-        if set(counts) != {named}:
-            layout, phrases, widths = _survey(head, _PHRASE)
-            if (
-                len(layout.numeric) > 1
-                and phrases == max(widths, default=0)
-                and not _joins_values(head[layout.start :])
-            ):
-                self._pattern, self._layout, named, counts = _PHRASE, layout, phrases, widths
-        self._width = max(named, *(count for count, _ in counts.most_common(1)), 1)
-        first = self._layout.start if self._layout.header is None else self._layout.header
-        lines = (_cells(line, self._pattern) for line in head[first:])
-        full = [
-            cells for index, cells in enumerate(lines) if len(cells) == self._width and (not index or _has_value(cells))
-        ]
-        self._spans = [
-            (min(c.start() for c in cells), max(c.end() for c in cells)) for cells in zip(*full, strict=True)
-        ]
-        self._numeric = numeric_columns([[_text(cell) for cell in cells] for cells in full])
-        # With one space between all cells, the columns line up only by chance.
-        is_padded = any("  " in line.rstrip().expandtabs() for line in head[first:])
-        if not is_padded or any(left[1] > right[0] for left, right in zip(self._spans, self._spans[1:], strict=False)):
-            self._spans = []
+        if self._width_of(header, rows, _WORD) is None and self._width_of(header, rows, _PHRASE):
+            self._pattern = _PHRASE
+        counts = Counter(len(split_at_spaces(row, self._pattern)) for row in rows)
+        self._width = max([len(split_at_spaces(header, self._pattern)), *(n for n, _ in counts.most_common(1)), 1])
+        if (
+            header
+            and any(re.search(r"[^\W\d] #[0-9]", row) for row in rows)
+            and self._width_of(header, rows, _NUMBERED)
+        ):
+            self._pattern, self._width = _NUMBERED, len(split_at_spaces(header))
+        self._slices = _find_slices(header or max(rows, key=lambda row: len(row.split()), default=""), rows)
+        self._width = len(self._slices) or self._width
+        full = (_sliced(row, self._slices) or split_at_spaces(row, self._pattern) for row in rows)
+        self._numeric = numeric_columns([row for row in full if len(row) == self._width])
 
-    def rows(self, lines: Iterable[str]) -> Iterator[Row]:
-        for number, line in enumerate(lines):
-            quick = line.split()
-            is_plain = self._pattern is _WORD and line.isascii() and '"' not in line and "#" not in line
-            yield quick if is_plain and len(quick) == self._width else self._row(number, line)
+    def _unmarked(self, line: str) -> str:
+        found = self._is_comment(line)
+        return " " * (len(line) - len(rest := line.lstrip(" " + self._comment))) + rest if found else line
+
+    def _find_table(self, lines: Mapping[int, str], options: Options) -> tuple[int | None, list[str]]:
+        """The header's line, and the lines under it that hold values."""
+        cells = {number: split_at_spaces(self._unmarked(line)) for number, line in lines.items()}
+        comments = {number: cells[number] for number, line in lines.items() if self._is_comment(line)}
+        head: Lines = [(number, [] if number in comments else row) for number, row in cells.items()]
+        try:
+            head = with_commented_header(head, comments, options)
+            layout = layout_of(head, options)
+            header, start = layout.header, layout.start
+        except Doubt:  # It is refused later, with its place.
+            header, start = None, 0
+        rows = [lines[number] for number, row in head[start:] if count_values([kind_of(cell) for cell in row])]
+        return None if header is None else head[header][0], rows
+
+    @staticmethod
+    def _width_of(header: str, rows: Sequence[str], pattern: re.Pattern[str]) -> int | None:
+        """If the header and most rows have as many cells, no row has more, and no cell holds two numbers."""
+        cells = [split_at_spaces(row, pattern) for row in rows]
+        width = len(split_at_spaces(header, pattern)) or max(map(len, cells), default=0)
+        fits = max(map(len, cells), default=0) == width > 1 and not any(map(_joins_numbers, cells))
+        return width if fits and 2 * sum(len(row) == width for row in cells) > len(cells) else None
+
+    def with_tabs(self, lines: Iterable[str]) -> Iterator[str]:
+        # Among numbers alone, as many words as columns leave no doubt.
+        is_simple = self._pattern is not _PHRASE and (not self._slices or len(self._numeric) == self._width)
+        pattern = "".join(
+            f"(?=.{{{part.start}}} *(\\S+)" + (f" *(?<=^.{{{part.stop}}}))" if part.stop else r"\s*$)")
+            for part in self._slices
+        )
+        fills_columns = re.compile(pattern or "(?!)").match
+        for number, line in enumerate(lines, 1):
+            words = line.split()
+            is_plain = (
+                len(words) == self._width and line.isascii() and '"' not in line and (self._comment or '"') not in line
+            )
+            if is_plain and (is_simple or fills_columns(line)):
+                yield "\t".join(words) + "\n"
+            elif self._is_comment(line):
+                yield self._comment + _joined(self._split(self._unmarked(line), number == self._header)[0])
+            else:
+                yield _joined(self._row(number, line))
 
     def _row(self, number: int, line: str) -> Row:
-        cells = _cells(line, self._pattern)
-        row = [_text(cell) for cell in cells]
-        is_header = number == self._layout.header
-        if len(cells) >= self._width or not (is_header or _has_value(_cells(line, _WORD))):
-            return row
-        if placed := self._placed(cells) or self._placed(_cells(line, _WORD)):
-            return placed
-        lacks_only_remarks = max(self._numeric, default=self._width) < len(row) and all(
-            kind_of(row[column]) in VALUES for column in self._numeric
-        )
-        if not is_header and not lacks_only_remarks:
+        row, fits = self._split(self._remark.split(line)[0], number == self._header)
+        if not fits:  # The row is not complete, so the mark is part of a cell.
+            row, fits = self._split(line, number == self._header)
+        if not fits and number != self._header and count_values([kind_of(word) for word in line.split()]):
             self.misfits.append(number)
         return row
 
-    def _placed(self, cells: Sequence[re.Match[str]]) -> Row | None:
-        row = [""] * len(self._spans)
-        for cell in cells:
-            under = [at for at, (start, end) in enumerate(self._spans) if cell.start() < end and start < cell.end()]
-            if len(under) != 1 or row[under[0]]:
-                return None
-            row[under[0]] = _text(cell)
-        return row
+    def _split(self, line: str, is_header: bool) -> tuple[Row, bool]:
+        """The cells, and whether their places are sure."""
+        line = line.rstrip().expandtabs()
+        sliced = _sliced(line, self._slices)
+        if sliced and (
+            is_header or not any(" " in sliced[at] and kind_of(sliced[at]) is Kind.WORD for at in self._numeric)
+        ):
+            return sliced, True
+        row = split_at_spaces(line, self._pattern)
+        if len(row) < self._width == len(words := split_at_spaces(line)):
+            row = words
+        lacks_only_remarks = bool(self._numeric) and count_values(kinds_at(row, self._numeric)) == len(self._numeric)
+        return row, len(row) >= self._width or lacks_only_remarks
 
 
-def _has_value(cells: Sequence[re.Match[str]]) -> bool:
-    return any(kind_of(_text(cell)) in VALUES for cell in cells)
+def _joined(row: Row) -> str:
+    return "\t".join('"' + cell.replace('"', '""') + '"' for cell in row) + "\n"
 
 
-def _joins_values(lines: Sequence[str]) -> bool:
-    """Whether a single space ever stands between two numbers, and so between two cells."""
-    phrases = (cell.split() for line in lines for cell in split_at_spaces(line, _PHRASE))
-    return any(len(words) > 1 and all(kind_of(word) is Kind.NUMBER for word in words) for words in phrases)
+def _joins_numbers(row: Row) -> bool:
+    return any(" " in cell and [kind_of(word) for word in cell.split()[-2:]] == [Kind.NUMBER] * 2 for cell in row)
 
 
-def _survey(head: Sequence[str], pattern: re.Pattern[str]) -> tuple[Layout, int, Counter[int]]:
-    """The layout, how many cells its header has, and how many the rows with numbers have."""
-    rows = [split_at_spaces(line, pattern) for line in head]
-    layout = Layout([], 0, None, [])
-    with suppress(DoubtfulHeader):  # It is refused later, with its place.
-        layout = find_layout(rows)
-    counts = Counter(len(row) for row in rows[layout.start :] if any(kind_of(cell) in VALUES for cell in row))
-    return layout, 0 if layout.header is None else len(rows[layout.header]), counts
+def _sliced(line: str, slices: Sequence[slice]) -> list[str] | None:
+    """Unless a word would be cut, or two cells would become one."""
+    if not slices or any(
+        line[part.start - 1 : part.start + 1].count(" ") == 0 < len(line) - part.start for part in slices[1:]
+    ):
+        return None
+    cells = [line[part].strip() for part in slices]
+    if _joins_numbers(cells) or any("  " in cell for cell in cells[:-1]):
+        return None
+    return [found[1] if (found := re.fullmatch(_QUOTED, cell)) else cell for cell in cells]
+
+
+def _find_slices(header: str, rows: Sequence[str]) -> list[slice]:
+    """Between each two names, cut in the widest gap that the rows leave. Four rows in five must then fit."""
+    rows = rows[:200]
+    if not any("  " in line for line in [header, *rows]):  # With one space throughout, columns line up by chance.
+        return []
+    for pattern in (_PHRASE, _WORD):
+        spans = [name.span() for name in pattern.finditer(header)]
+        # Row names, as pandas and R print them, have no name above them.
+        for names in [[(0, 1), *spans]] * header.startswith("  ") + [spans]:
+            cuts = [_widest_gap(range(left[1], right[0]), rows) for left, right in pairwise(names)]
+            slices = [slice(start, stop) for start, stop in pairwise([0, *cuts, None])]
+            fitting = [row for line in rows if (row := _sliced(line, slices)) and (names is spans or row[0])]
+            if cuts and 5 * len(fitting) >= 4 * len(rows) > 0 and len(numeric_columns(fitting)) > 1:
+                return slices
+    return []
+
+
+def _widest_gap(places: range, rows: Sequence[str]) -> int:
+    filled = [sum(row[place : place + 1] not in " " for row in rows) for place in places]
+    least = min(filled)
+    gaps = [list(run) for is_gap, run in groupby(places, lambda at: filled[at - places.start] == least) if is_gap]
+    return max(reversed(gaps), key=len)[-1]

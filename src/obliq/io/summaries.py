@@ -1,243 +1,298 @@
-"""Which rows sum up the others. A label can say so, or the numbers can, and a weak sign of one needs the other."""
+"""Which rows sum up the others. It takes two signs together: a mark, and the arithmetic.
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import cached_property
+The rows are gone through from the top, in every format alike. Plain points pass in bulk, and only marked rows and
+the last few are looked at singly.
+"""
 
-from obliq.io.arithmetic import Arithmetic, Match
-from obliq.io.cells import Row, quoted
-from obliq.io.labels import (
-    Labels,
-    Likeness,
-    is_abbreviation,
-    is_among_grades,
-    is_control,
-    is_summary,
-    may_be_category,
-    mentions_summary,
-    words_of,
-)
-from obliq.io.layout import count_values, filled_width, kinds_at
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
 
-_BLOCK_ROWS = 8
-"""The most rows of unknown meaning that a block of summaries is taken to have."""
-_OCCURRENCES_TRIED = 12
-_NO_CHANCE, _UNLIKELY = 1e-4, 0.05
+import numpy as np
+import polars as pl
 
+from obliq.arrays import Floats
+from obliq.io.arithmetic import STATISTICS, Arithmetic, Totals
+from obliq.io.body import Batch, Body
+from obliq.io.cells import Row, quoted, whole
+from obliq.io.labels import SUMMARY, is_footer_word, is_in_full, is_like, summary_word
+from obliq.io.numbers import lenient_reader
 
-class DoubtfulRow(Exception):
-    def __init__(self, index: int, reason: str) -> None:
-        self.index, self.reason = index, reason
+MOST_SEARCHED = 100_000
+"""A longer table is searched only if one of its ends has a marked row, or one that is far from the others."""
+_FOOTER_ROWS = 12
+_MOST_NUMBERS, _MOST_LABELS = 20, 10
+_MOST_FAILURES = 20
+_NO_LABEL = "no label in column "
 
 
-class Summaries:
-    """Judges the rows of a short table, or the two ends of a long one.
+@dataclass(frozen=True)
+class _Row:
+    line: int
+    values: Floats
+    label: str
+    """Its first."""
+    mark: str
+    """The cell with a summary word, or the column in which it has no label, or nothing."""
 
-    For a long one, `tail_start` is where its last rows begin in `rows`, and `match_above` tests one of those against
-    all the rows of the file that lie above it.
-    """
+    @property
+    def word(self) -> str:
+        return (summary_word(self.mark) or (self.mark,))[0]
 
-    def __init__(
-        self,
-        rows: Sequence[Row],
-        numeric: Sequence[int],
-        tail_start: int = 0,
-        match_above: Callable[[Arithmetic, int, bool], Match | None] | None = None,
-    ) -> None:
-        self._rows, self._numeric, self._tail_start, self._match_above = rows, numeric, tail_start, match_above
-        self._arithmetic = Arithmetic(rows, numeric)
-        self._words = [words_of(row) for row in rows]
-        self._valued = [index for index, row in enumerate(rows) if count_values(kinds_at(row, numeric))]
-        self.found: dict[int, str] = {}
-        """Each summary's label."""
-        self.verdicts: dict[tuple[int, str], bool] = {}
-        """Whether a word in a column marks a summary, for the rows that were not seen."""
-        self.notes: list[str] = []
-        self._judge_labels()
-        self._judge_numbers()
-        self._complete_blocks()
+    @property
+    def statistics(self) -> Sequence[str]:
+        return (summary_word(self.mark) or ("", ["total"]))[1]
 
-    def _label(self, index: int) -> str:
-        return self._words[index][0][1] if self._words[index] else ""
+    @property
+    def name(self) -> str:
+        return self.mark if summary_word(self.mark) else self.label
 
-    @cached_property
-    def _named(self) -> dict[tuple[int, str], list[int]]:
-        """The rows of each word that could name a summary."""
-        rows = defaultdict(list)
-        for index, words in enumerate(self._words):
-            for word in words:
-                rows[word].append(index)
-        signs = (is_summary, is_abbreviation, mentions_summary)
-        return {word: indexes for word, indexes in rows.items() if any(sign(word[1]) for sign in signs)}
 
-    @cached_property
-    def _plain(self) -> list[int]:
-        """The rows with numbers that no word casts doubt on, unless most rows have that word."""
-        named = {index for rows in self._named.values() if 2 * len(rows) <= len(self._valued) for index in rows}
-        return [index for index in self._valued if index not in named]
-
-    def _labels_above(self, index: int) -> Labels:
-        above = [other for other in self._plain if other < index and other not in self.found]
-        return Labels(
-            [self._rows[other] for other in (above[-100:] if len(above) > 1 else self._plain[:100])], self._numeric
-        )
-
-    def _judge_labels(self) -> None:
-        # Plain names first, since one of them beside an abbreviation is a sign.
-        for word, indexes in sorted(self._named.items(), key=lambda item: not is_summary(item[0][1])):
-            self.verdicts[word] = self._names_summary(*word, indexes)
-            if self.verdicts[word]:
-                self.found = dict.fromkeys(indexes, word[1]) | self.found
-
-    def _names_summary(self, column: int, label: str, indexes: list[int]) -> bool:
-        if len(indexes) > max(2, len(self._valued) / 2) or set(self._valued) <= set(indexes):
-            return False
-        tried, first = indexes[:_OCCURRENCES_TRIED], indexes[0]
-        is_certain = is_summary(label) and not may_be_category(label)
-        is_leading = all(self._words[index][0][0] == column for index in tried)
-        if (is_certain and is_leading) or 2 * sum(self._agrees(index, label) for index in tried) > len(tried):
-            return True
-        likeness = self._labels_above(first).likeness(self._rows[first])
-        if not is_summary(label):
-            is_beside = likeness is not Likeness.LIKE and (first + 1 in self.found or first - 1 in self.found)
-            is_last = first > max(self._plain, default=first) and len(indexes) == 1
-            is_marked = likeness is Likeness.UNLIKE or (likeness is Likeness.UNSURE and self._is_set_apart(first))
-            if is_abbreviation(label):
-                return is_leading and ((is_last and is_marked) or (is_beside and likeness is Likeness.UNLIKE))
-            return is_leading and is_last and is_marked and is_summary(label.split()[-1])
-        others = [word for index in self._plain for at, word in self._words[index] if at == column]
-        if is_leading:
-            is_like_others = label.islower() and bool(others) and all(map(str.islower, others))
-            is_category = is_among_grades(label, others) or (
-                likeness is not Likeness.UNLIKE and (len(indexes) > 1 or is_like_others)
-            )
-        else:
-            is_category = not is_certain and (len(indexes) > 1 or likeness is not Likeness.UNLIKE)
-        if is_category:
-            self.notes.append(f"Rows marked {quoted(label)} are read as points, as they do not sum up the others.")
-        return not is_category
-
-    def _agrees(self, index: int, label: str) -> bool:
-        """With its group, which may lie above or below it, or with the whole table."""
-        above, below = ([other for other in self._plain if (other < index) == side] for side in (True, False))
-        groups = [self._run(above[::-1]), self._run(below), above, self._plain]
-        is_average = bool(re.search("(?i)total|sum|mean|av", label))
-        matches = (self._arithmetic.match(index, group, any_statistic=not is_average) for group in groups)
-        return any(match and (is_summary(label) or match.chance < _UNLIKELY) for match in matches)
-
-    def _run(self, indexes: Sequence[int]) -> Sequence[int]:
-        """Up to the first gap."""
-        return indexes[: next((n for n in range(1, len(indexes)) if abs(indexes[n] - indexes[n - 1]) > 1), None)]
-
-    def _is_set_apart(self, index: int) -> bool:
-        """By a blank row, in a table that does not have one after every row."""
-        return index > 2 and not filled_width(self._rows[index - 1]) and bool(filled_width(self._rows[index - 3]))
-
-    def _judge_numbers(self) -> None:
-        """Finds the rows that no known word marks: the last few, and subtotals that lack a label."""
-        points = [index for index in self._valued if index not in self.found]
-        start = 0
-        for position, index in enumerate(points):
-            is_near_end = position >= len(points) - _BLOCK_ROWS and index >= self._tail_start
-            above = points[start:position]
-            if len(above) < 3 - (start > 0) or not (is_near_end or self._lacks_label(index, above)):
-                continue
-            labels = Labels([self._rows[other] for other in above[-50:]], self._numeric)
-            is_marked = self._is_set_apart(index) or self._lacks_label(index, above)
-            is_marked |= labels.likeness(self._rows[index]) is Likeness.UNLIKE and not is_control(self._label(index))
-            earlier = [other for other in points[:position] if other not in self.found]
-            if self._match_above and index >= self._tail_start:
-                is_marked |= index not in self._plain and labels.likeness(self._rows[index]) is Likeness.UNSURE
-                match, above = self._match_above(self._arithmetic, index, is_marked), earlier
-            else:
-                match = self._arithmetic.match(index, above) or self._arithmetic.match(index, earlier)
-            if match and self._is_convincing(match, index, above, is_marked, points[position + 1 :]):
-                self.found[index], start = self._label(index), position + 1
-            elif match and match.is_complete and index == points[-1] and (match.is_sum or match.chance < _UNLIKELY):
-                figures = "sums" if match.is_sum else "means"
-                self.notes.append(
-                    f"The last row is read as a point, though it equals the {figures} of the rows above. "
-                    "If it is a summary, remove it or label it Total."
-                )
-            if index in self.found and not is_marked:
-                self._take_statistics(index, earlier, points[position + 1 :])
-                return
-
-    def _lacks_label(self, index: int, above: Sequence[int]) -> bool:
-        def has_first(other: int) -> bool:
-            return bool(self._rows[other][0].strip())
-
-        return not has_first(index) and all(map(has_first, above[-50:]))
-
-    def _is_convincing(self, match: Match, index: int, above: list[int], is_marked: bool, below: list[int]) -> bool:
-        if is_marked:
-            return match.chance < (_UNLIKELY if not below or match.is_sum else _NO_CHANCE * 10)
-        # In the series 1, 1, 2, 4, 8 every row is the sum of those above.
-        previous = self._arithmetic.match(above[-1], above[:-1])
-        if not match.is_complete or (previous and previous.is_sum and previous.is_complete):
-            return False
-        if below and not self._words[index] and not self._are_statistics(below, above):
-            return False
-        is_long = len(above) >= (6 if self._arithmetic.are_proportional(above) else 4)
-        return match.chance < _NO_CHANCE or (match.is_sum and is_long and not below and match.chance < _UNLIKELY)
-
-    def _are_statistics(self, indexes: Sequence[int], above: Sequence[int]) -> bool:
-        if self._match_above:  # The sum of a long table is no chance, and nothing but summaries would follow it.
-            return True
-        return all(self._arithmetic.match(index, above, any_statistic=True) for index in indexes)
-
-    def _take_statistics(self, index: int, above: Sequence[int], below: Sequence[int]) -> None:
-        if self._are_statistics(below, above):
-            self.found |= {other: self._label(other) for other in below}
-
-    def _complete_blocks(self) -> None:
-        """Rows such as "Bias" or "+2 SD" are known only by standing under a summary."""
-        if not self.found:
+def leave_out_summaries(body: Body) -> None:
+    if body.options.keep_all or not (numbers := [c for c in body.numeric if c not in body.dated][:_MOST_NUMBERS]):
+        return
+    reader = _Reader(body, numbers)
+    expected = set[str]()
+    if body.estimated_rows > MOST_SEARCHED:
+        values, rows = reader.of_rows([*body.head[:100], *body.head[-100:]])
+        is_far = abs(values[-_FOOTER_ROWS:]) / 5 > np.fmax.reduce(abs(values[:-_FOOTER_ROWS]), initial=0)
+        if not is_far.any() and not (expected := {row.word for row in rows[:1] + rows[-_FOOTER_ROWS:] if row.mark}):
             return
-        labels, done = self._labels_above(min(self.found)), -1
-        opening = max((index for index in range(min(self.found)) if self._is_set_apart(index)), default=-1)
-        if opening > 0 and len(lead := range(opening, min(self.found))) <= _BLOCK_ROWS:
-            points = self._labels_above(opening)
-            if all(points.likeness(self._rows[index]) is Likeness.UNLIKE for index in lead if index in self._valued):
-                self._take([index for index in lead if index in self._valued])
-                labels = points
-        for start in sorted(self.found):
-            if start > done:
-                done = self._complete_block(start, labels)
+    _Search(body, reader).run(expected)
 
-    def _complete_block(self, start: int, labels: Labels) -> int:
-        """Returns the last row that it took."""
-        names, done = {self.found[start]}, start
-        waiting: list[tuple[int, Likeness]] = []
-        for index in (index for index in self._valued if index > start):
-            label, likeness = self._label(index), labels.likeness(self._rows[index])
-            is_known = index in self.found or (likeness is not Likeness.LIKE and is_abbreviation(label))
-            if not is_known:
-                waiting.append((index, likeness))
-                if likeness is Likeness.LIKE or len(waiting) > _BLOCK_ROWS * (1 + 2 * (likeness is Likeness.UNLIKE)):
-                    return done
-                continue
-            is_next_group = label in names or any(re.search("(?i)tot|sum", name) for name in (label, *names))
-            if is_next_group and any(likeness is Likeness.UNSURE for _, likeness in waiting):
-                return done
-            self._take([*(other for other, _ in waiting), index])
-            names.add(label)
-            waiting, done = [], index
-        unsure = [index for index, likeness in waiting if likeness is Likeness.UNSURE]
-        if not unsure:
-            self._take([index for index, _ in waiting])
-        elif start > min(self._plain, default=start) and not re.match("(?i)sub|zwischen|sous", self.found[start]):
-            raise DoubtfulRow(
-                unsure[0],
-                f"{quoted(self._label(unsure[0]))}, stands under the summary {quoted(self.found[done])}, so it may "
-                "be a summary too, or a point. Remove the summary rows, or move the points above them.",
+
+class _Reader:
+    """Gives rows as their line, first label and mark, and their numbers."""
+
+    def __init__(self, body: Body, numbers: Sequence[int]) -> None:
+        self.numbers, self._read = numbers, lenient_reader(body.head[-50:], numbers, body.options)
+        self._labels = [column for column in body.written if column not in body.numeric][:_MOST_LABELS]
+        self.columns = sorted({0, *self._labels, *numbers})
+        rows = [row for row in body.head[:100] if any(row)]
+        self._filled = [
+            column
+            for column in dict.fromkeys([0, *self._labels])
+            if 2 * sum(column < len(row) and bool(row[column].strip()) for row in rows) > len(rows)
+        ]
+
+    def __call__(self, batch: Batch) -> pl.DataFrame:
+        frame = batch.frame
+        values = {f"value {column}": self._read(frame[str(column)]) for column in self.numbers}
+        texts = {
+            column: pl.col(str(column)).str.strip_chars().replace("", None)
+            for column in self.columns
+            if frame.schema[str(column)] == pl.String
+            and (column not in self.numbers or values[f"value {column}"].has_nulls())
+        }
+        labels = [pl.when(pl.col(f"value {c}").is_null()).then(t) if c in self.numbers else t for c, t in texts.items()]
+        marks = [pl.when(label.str.to_lowercase().str.contains(whole(SUMMARY))).then(label) for label in labels]
+        marks += [pl.when(texts.get(c, pl.col(str(c))).is_null()).then(pl.lit(f"{_NO_LABEL}{c}")) for c in self._filled]
+        rows = frame.lazy().with_columns(line=pl.Series(np.asarray(batch.lines), dtype=pl.Int64), **values)
+        rows = rows.select(
+            "line", *values, label=pl.coalesce(*labels, pl.lit("")), mark=pl.coalesce(*marks, pl.lit(""))
+        )
+        return rows.filter(pl.any_horizontal(pl.col(list(values)).is_not_null())).collect()
+
+    def of_rows(self, rows: Sequence[Row]) -> tuple[Floats, list[_Row]]:
+        cells = {str(column): [row[column] if column < len(row) else "" for row in rows] for column in self.columns}
+        frame = self(Batch(pl.DataFrame(cells, dict.fromkeys(cells, pl.String)), range(len(rows))))
+        return _values(frame), _rows(frame)
+
+
+def _values(frame: pl.DataFrame) -> Floats:
+    return np.array([column.to_numpy() for column in frame if column.name.startswith("value")]).T
+
+
+def _rows(frame: pl.DataFrame) -> list[_Row]:
+    return list(map(_Row, frame["line"], _values(frame), frame["label"], frame["mark"]))
+
+
+class _Search:
+    def __init__(self, body: Body, reader: _Reader) -> None:
+        self._body, self._reader = body, reader
+        self._nothing = Totals.of(np.empty((0, len(reader.numbers))))
+        self._above = [self._nothing] * 3
+        """The points since the last marked row, since the last summary, and since the top."""
+        self._block: list[_Row] = []
+        """Marked rows that follow one another."""
+        self._on_top: list[_Row] = []
+        self._found: list[tuple[_Row, _Row, Totals]] = []
+        """Each summary, with the row whose arithmetic showed it to be one, and the points that were summed up."""
+        self._adjoining: list[_Row] = []
+        """Marked rows that did not agree, but stand directly under one that did."""
+        self._agreed, self._failed = Counter[str](), Counter[str]()
+        self._in_full: dict[str, _Row] = {}
+
+    def run(self, expected: set[str]) -> None:
+        """It gives up once all the `expected` marks have turned out to be labels of points."""
+        last = None
+        for batch in self._body.batches(self._reader.columns, self._reader.numbers, checked=False):
+            frame = self._reader(batch) if last is None else pl.concat([last, self._reader(batch)])
+            if not self._above[-1].count.any() and not self._block:
+                self._arithmetic, self._labels = Arithmetic(_values(frame[:100])), set(frame[:1000]["label"][:-1])
+            self._pass_over(frame.head(-_FOOTER_ROWS))
+            last = frame.tail(_FOOTER_ROWS)
+            if expected and all(map(self._is_dismissed, expected)):
+                return
+        if last is not None and len(last):
+            self._finish(_rows(last))
+
+    def _pass_over(self, frame: pl.DataFrame) -> None:
+        values, start = _values(frame), 0
+        marked = frame.with_row_index().filter(pl.col("mark") != "")
+        live = [mark for mark in marked["mark"].unique() if not self._is_dismissed(_Row(0, values, "", mark).word)]
+        rows = marked.filter(pl.col("mark").is_in(live)).select("index", "line", "label", "mark")
+        for index, line, label, mark in rows.iter_rows():
+            if not self._is_dismissed((row := _Row(line, values[index], label, mark)).word):
+                self._add_points(values[start:index])
+                self._add_marked(row)
+                start = index + 1
+        self._add_points(values[start:])
+
+    def _is_dismissed(self, word: str) -> bool:
+        return self._failed[word] > _MOST_FAILURES + 3 * self._agreed[word]
+
+    def _add_points(self, values: Floats) -> None:
+        if len(values):
+            self._judge_block()
+            self._above = self._plus(Totals.of(values))
+
+    def _plus(self, points: Totals) -> list[Totals]:
+        distinct = {id(above): above for above in self._above}  # Until there is a marked row, the three are one.
+        sums = {key: above + points for key, above in distinct.items()}
+        return [sums[id(above)] for above in self._above]
+
+    def _add_marked(self, row: _Row) -> None:
+        if len(self._block) >= 2 * _FOOTER_ROWS:
+            self._judge_block()
+        self._block.append(row)
+
+    def _agrees(self, row: _Row, points: Totals) -> bool:
+        fewest = 2 if row.mark.startswith(_NO_LABEL) else 1
+        return bool(self._arithmetic.agreeing(row.values, points, row.statistics).sum() >= fewest)
+
+    def _with(self, rows: Sequence[_Row]) -> list[Totals]:
+        return self._plus(Totals.of(np.array([row.values for row in rows]))) if rows else self._above
+
+    def _judge_block(self) -> None:
+        """Its first rows may be points, as the state SD is above a total."""
+        block, self._block = self._block, []
+        if not block:
+            return
+        if not self._above[-1].count.any() and not self._found:
+            self._on_top = block
+        opens_footer = is_in_full(block[0].mark) and not self._failed[block[0].word]
+        tries = ((at, n) for at in range(len(block)) for n in dict.fromkeys([0, at] if opens_footer else [at, 0]))
+        found = ((at, n, above) for at, n in tries for above in self._with(block[:n]) if self._agrees(block[at], above))
+        first, start, summed = next(found, (len(block), len(block), self._nothing))
+        self._above, end = self._with(block[:start]), start
+        for at in range(first, len(block)):
+            if self._agrees(block[at], summed) or self._agrees(block[at], self._above[-1]):
+                self._found += [(row, block[at], summed) for row in block[end : at + 1]]
+                # One point, or equal ones, agree with their mean whatever the row is.
+                self._agreed[block[at].word] += bool((summed.high > summed.low).any())
+                end = at + 1
+        if end > start:
+            self._above = [self._nothing, self._nothing, self._above[-1]]
+            self._adjoining += block[end:]
+        self._above = [self._nothing, *self._with(block[end:])[1:]]
+        self._failed.update(row.word for row in block[:start] + block[end:])
+        self._in_full |= {row.word: row for row in block[:start] + block[end:] if is_in_full(row.mark)}
+
+    def _is_mark(self, word: str) -> bool:
+        """A word must agree in most of its rows, and a missing label in all that are not in a footer."""
+        failed = self._failed[word] - sum(row.word == word for row in self._adjoining)
+        return self._agreed[word] > failed and not (failed and word.startswith(_NO_LABEL))
+
+    def _finish(self, last: list[_Row]) -> None:
+        before = []
+        for row in last:
+            before.append(self._above[-1])
+            if row.mark and not self._is_dismissed(row.word):
+                self._add_marked(row)
+            else:
+                self._add_points(row.values[None])
+        self._judge_block()
+        found = [(row, summed) for row, witness, summed in self._found if self._is_mark(witness.word)]
+        rows = {row.line: row for row, _ in found} | {row.line: row for row in self._totals_on_top()}
+        under = [row for row in last if row.line > max(rows, default=0)]
+        if found and len(under) < len(last):
+            footer = self._footer(*found[-1], under, {row.label for row in last if row.line not in rows})
+            words = {row.word for row in footer}
+            rows |= {row.line: row for row in [*footer, *(row for row in self._adjoining if row.word in words)]}
+            under = [] if footer else under
+        self._doubt_last_rows(under, before[len(last) - len(under) :])
+        self._body.leave_out({line: row.name for line, row in rows.items()}, "as a summary")
+        if kept := [row for row in self._in_full.values() if row.line not in rows and not self._body.doubt]:
+            self._body.notes += (
+                f"Rows labelled {quoted(kept[0].mark)}, as in {self._body.place(kept[0].line)}, are read as points "
+                "where they do not sum up the others.",
             )
-        return done
 
-    def _take(self, indexes: Sequence[int]) -> None:
-        for index in indexes:
-            if index not in self.found:
-                self.found[index] = self._label(index)
-                if self._words[index]:
-                    self.verdicts[self._words[index][0]] = True
+    def _totals_on_top(self) -> Iterator[_Row]:
+        """Each is among the points so far, so it is half their sum, or else equals their mean."""
+        points = self._above[-1]
+        for row in takewhile(lambda row: is_in_full(row.mark), self._on_top[:1]):
+            count, total = points.count - np.isfinite(row.values), points.total - np.nan_to_num(row.values)
+            rest = Totals(count, total, points.squares, points.low, points.high, ())
+            if (
+                self._failed[row.word] == 1
+                and count.max() > 2
+                and "total" in row.statistics
+                and self._agrees(row, rest)
+            ):
+                yield row
+
+    def _footer(self, summary: _Row, summed: Totals, under: list[_Row], nearby: set[str]) -> list[_Row]:
+        """Of the rows under the last summary, all or none."""
+        if not under:
+            return []
+        points = (self._labels | nearby) - {row.label for row in under if not row.mark or self._failed[row.word] < 2}
+        points -= {summary.label, *(row.label for row in self._adjoining), ""}
+        is_category = self._failed[under[0].word] > 1 + sum(row.word == under[0].word for row in self._adjoining[:-1])
+        if is_like(under[0].label, points) or is_category:
+            return []
+        # Rows with other names are inside the footer if a later row still sums up the same points.
+        inside = [at + 1 for at, row in enumerate(under) if row.word != summary.word and self._agrees(row, summed)]
+        unknown = [row for row in under[max(inside, default=0) :] if not is_footer_word(row.name)]
+        if not unknown:
+            return under
+        if not summary.word.startswith(("sub", "zwischen", "sous", "…")) and len(under) <= _FOOTER_ROWS // 2:
+            self._doubt(unknown[0], f"stands under the summary in {self._body.place(summary.line)}", under[0])
+        return []
+
+    def _doubt_last_rows(self, last: list[_Row], before: Sequence[Totals]) -> None:
+        """One sign alone removes nothing, but in two cases it is worth a question."""
+        for at, (row, above) in enumerate(zip(last, before, strict=True)):
+            under = last[at + 1 :]
+            is_category = self._failed[row.word] > 1 + 3 * self._agreed[row.word]
+            is_labelled = is_in_full(row.mark) and not is_category and not self._is_remark(row)
+            if is_labelled and all(other.name and is_footer_word(other.name) for other in under):
+                self._doubt(row, "is labelled as a summary, but does not sum up the rows above", row)
+            elif self._arithmetic.is_beyond_chance(row.values, above) and (
+                (at > 0 and row.line > last[at - 1].line + 1)
+                or all(self._arithmetic.agreeing(other.values, above, STATISTICS).any() for other in under)
+            ):
+                self._doubt(row, "holds the sums or means of the rows above, but is not labelled as a summary", row)
+            elif (
+                not under
+                and above.count.min() > 2
+                and np.allclose(row.values, above.total, 1e-9, 0)
+                and above.total.all()
+            ):
+                self._body.notes += (
+                    f"The last row is read as a point, though it equals the sums of the rows above. If it is a total, "
+                    f"give --rows :{row.line - 1}.",
+                )
+
+    def _is_remark(self, row: _Row) -> bool:
+        """Whether the word stands beside an id of the row's own."""
+        return row.label not in self._labels | {row.mark} and is_like(row.label, self._labels)
+
+    def _doubt(self, row: _Row, reason: str, first: _Row) -> None:
+        name = f", {quoted(row.name)}," if row.name else ""
+        self._body.doubt = self._body.doubt or self._body.source.refusal(
+            f"{self._body.place(row.line)}{name} {reason}. If it is no point, end the table above it with "
+            f"--rows :{first.line - 1}. If it is one, give --keep-all."
+        )

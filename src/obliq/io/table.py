@@ -5,15 +5,15 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from obliq.errors import ObliqError
 from obliq.io.columns import Columns, Table
-
-if TYPE_CHECKING:
-    from obliq.io.pieces import Piece
+from obliq.io.options import Options
+from obliq.io.pieces import Piece
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,10 @@ class _JoinedPlaces:
 
 
 class FileTable(Table):
-    def __init__(self) -> None:
+    """A table in a file or a folder of files, as `open_table` gives it."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
         self._read: dict[tuple[frozenset[str], ...], tuple[dict[tuple[str, bool], Any], Columns]] = {}
 
     @property
@@ -40,7 +43,7 @@ class FileTable(Table):
         """The columns that hold mostly numbers or dates in the head of the file, bar an unnamed index."""
 
     @abstractmethod
-    def pieces(self, count: int) -> list["Piece"]:
+    def pieces(self, count: int) -> list[Piece]:
         """At most `count` shares of the rows, in their order, for processes that see the same paths."""
 
     @abstractmethod
@@ -49,6 +52,17 @@ class FileTable(Table):
 
         Some refusals come only after the last batch.
         """
+
+    @abstractmethod
+    def files(self) -> Iterator[Any]:
+        """The table of each file."""
+
+    def no_rows(self, name: str) -> ObliqError:
+        if self.options.where:
+            return ObliqError(f"No row of {name} meets --where {self.options.where!r}. Check it with obliq table.")
+        return ObliqError(
+            f"Cannot read {name}: it has no rows of data. Check the file, and --rows or --header if given."
+        )
 
     def read(self, names: Sequence[str], labels: Sequence[str] = ()) -> Columns:
         names, labels = [*map(self.find, names)], [*map(self.find, labels)]

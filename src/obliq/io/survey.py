@@ -1,0 +1,95 @@
+"""How a file is read, for a user to check: its header, its columns, its first rows and all that is left out."""
+
+from dataclasses import asdict, dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from obliq.errors import ObliqError
+from obliq.io.single import SingleFile
+
+_ROWS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class ColumnSurvey:
+    name: str
+    type: str
+    unit: str
+    missing: int | None
+    """None if the column cannot be read."""
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    first: int
+    last: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Survey:
+    file: str
+    separator: str
+    header_line: int | None
+    n_rows: int
+    columns: list[ColumnSurvey]
+    first_rows: dict[int, list[str]]
+    left_out: list[LeftOut]
+    notes: list[str]
+    refusals: list[str]
+    """What would stop a fit of these columns."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def survey(table: SingleFile) -> Survey:
+    body = table.body
+    refusals, body.doubt = [str(body.doubt)] if body.doubt else [], None
+    left_out, first_rows, n_rows = dict(body.left_out), dict[int, list[str]](), 0
+    notes: list[str] = [*body.notes]
+    columns = [_survey_column(table, column, notes, refusals) for column in range(len(table.names))]
+    try:
+        for batch in table.chosen(range(len(table.names)), checked=False):
+            left_out, n_rows = {**batch.left_out, **left_out}, n_rows + len(batch.lines)
+            rows = batch.frame.head(_ROWS_SHOWN - len(first_rows)).iter_rows()
+            for line, row in zip(batch.lines, rows, strict=False):
+                first_rows[int(line)] = ["" if cell is None else str(cell).strip() for cell in row[: len(columns)]]
+    except ObliqError as error:
+        refusals.append(str(error))
+    if (rows_given := table.options.rows).start > 1 or rows_given.stop < 2**62:
+        notes.append("The lines outside --rows are left out too.")
+    runs = groupby(enumerate(sorted(left_out.items())), lambda item: (item[1][0] - item[0], item[1][1]))
+    spans = [([line for _, (line, _) in run], reason) for (_, reason), run in runs]
+    return Survey(
+        file=body.source.name,
+        separator=body.separator_as_given,
+        header_line=body.header_line,
+        n_rows=n_rows,
+        columns=columns,
+        first_rows=first_rows,
+        left_out=[LeftOut(lines[0], lines[-1], reason) for lines, reason in spans],
+        notes=[note for note in dict.fromkeys(notes) if not note.startswith("Left out") or "--keep-all" in note],
+        refusals=list(dict.fromkeys(refusals)),
+    )
+
+
+def _survey_column(table: SingleFile, column: int, notes: list[str], refusals: list[str]) -> ColumnSurvey:
+    name, kind, missing = table.names[column], "text", 0
+    unit = str(table.unit(name) or table.heading(name).removeprefix(name).strip())
+    try:
+        converters = table.converters([name])
+        converters = converters if column in table.body.numeric or converters[0].form != "numbers" else []
+        batch = None
+        for batch in table.convert(converters, [] if converters else [name]):
+            missing += int(np.isnan(batch.values[0]).sum()) if converters else batch.values[0].null_count()
+        notes += batch.notes if batch else ()
+        for converter in converters:
+            kind = converter.form
+            converter.finish()
+    except ObliqError as error:
+        refusals.append(str(error))
+        return ColumnSurvey(name, "numbers" if column in table.body.numeric else kind, unit, None)
+    return ColumnSurvey(name, kind, unit, missing)

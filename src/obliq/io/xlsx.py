@@ -1,0 +1,91 @@
+"""What an xlsx file shows beside its values: hidden rows, merged cells, percentages and formulas never worked out.
+
+fastexcel gives none of these, and openpyxl takes ten times as long as fastexcel to read a sheet. So they are
+looked up in the sheet's XML.
+"""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from xml.etree import ElementTree
+
+_CELL = rb"([A-Z]+)([0-9]+)"
+_BUILT_IN_PERCENT = ("9", "10")
+_KNOWN_ERRORS = rb"(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)<"
+
+
+@dataclass
+class Appearance:
+    """Rows count from 1, and columns from 0."""
+
+    epoch: datetime = datetime(1899, 12, 31)
+    """The date that fastexcel gives to a time alone."""
+    hidden: list[int] = field(default_factory=list)
+    merged: list[tuple[int, int, int]] = field(default_factory=list)
+    """The column, first row and last row of each cell that is merged downwards."""
+    formulas: list[tuple[int, int]] = field(default_factory=list)
+    """The column and row of each that has no stored value."""
+    _xml: bytes = b""
+    _percent_styles: frozenset[bytes] = frozenset()
+
+    def percent_rows(self, column: int) -> list[int]:
+        if not self._percent_styles:
+            return []
+        cells = re.findall(rb'<(?:\w+:)?c r="' + _letters(column) + rb'([0-9]+)"[^>]*? s="([0-9]+)"', self._xml)
+        return [int(row) for row, style in cells if style in self._percent_styles]
+
+
+def appearance_of(book: bytes, sheet: str) -> Appearance:
+    with suppress(zipfile.BadZipFile, KeyError, StopIteration), zipfile.ZipFile(io.BytesIO(book)) as archive:
+        return _read(archive, sheet)
+    return Appearance()  # It is another kind of workbook.
+
+
+def _read(archive: zipfile.ZipFile, sheet: str) -> Appearance:
+    def elements(part: str, path: str) -> Iterator[ElementTree.Element]:
+        return ElementTree.fromstring(archive.read(part)).iterfind(path) if part in archive.namelist() else iter(())
+
+    entry = next(each for each in elements("xl/workbook.xml", ".//{*}sheet") if each.get("name") == sheet)
+    link = next(value for name, value in entry.items() if name.endswith("}id"))
+    target = next(each for each in elements("xl/_rels/workbook.xml.rels", "*") if each.get("Id") == link)
+    xml = archive.read("xl/" + target.attrib["Target"].lstrip("/").removeprefix("xl/"))
+
+    codes = {each.get("numFmtId"): each.get("formatCode", "") for each in elements("xl/styles.xml", "{*}numFmts/*")}
+    percent = [*_BUILT_IN_PERCENT, *(key for key, code in codes.items() if "%" in re.sub(r'"[^"]*"|[\\_].', "", code))]
+    styles = enumerate(elements("xl/styles.xml", "{*}cellXfs/*"))
+    found = Appearance(
+        _xml=xml, _percent_styles=frozenset(b"%d" % n for n, s in styles if s.get("numFmtId") in percent)
+    )
+    if any(each.get("date1904") in ("1", "true") for each in elements("xl/workbook.xml", "{*}workbookPr")):
+        found.epoch = datetime(1904, 1, 1)
+    for mark in re.finditer(rb'hidden="(?:1|true)"', xml):
+        tag = xml[xml.rfind(b"<", 0, mark.start()) : xml.find(b">", mark.end())]
+        found.hidden += map(int, re.findall(rb'^<(?:\w+:)?row\b.*? r="([0-9]+)"', tag))
+    merges = re.findall(rb'mergeCell ref="' + _CELL + b":" + _CELL, xml)
+    found.merged = [(_column(left), int(top), int(bottom)) for left, top, _, bottom in merges if top != bottom]
+    for mark in re.finditer(rb"</f>(?:<v ?/>|<v></v>)?</c>", xml):
+        tag = xml[(start := xml.rfind(b"<c ", 0, mark.start())) : xml.find(b">", start)]
+        if b't="str"' not in tag:  # Or else the formula has given empty text.
+            found.formulas += [(_column(letters), int(row)) for letters, row in re.findall(b' r="' + _CELL, tag)]
+    return found
+
+
+def with_known_errors(book: bytes) -> bytes:
+    """fastexcel refuses a sheet with a newer error such as #SPILL!, so each becomes #N/A."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(book)) as old, zipfile.ZipFile(copy, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb"<v>#(?!" + _KNOWN_ERRORS + rb")[A-Z_]+!?<", b"<v>#N/A<", old.read(name)))
+    return copy.getvalue()
+
+
+def _column(letters: bytes) -> int:
+    return int(sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))) - 1
+
+
+def _letters(column: int) -> bytes:
+    return (_letters(column // 26 - 1) if column >= 26 else b"") + bytes([65 + column % 26])
