@@ -4,14 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from obliq.core.ellipse import Ellipse
-from obliq.core.line import Points
-from obliq.core.moments import Moments, XGivenY, YGivenX
-from obliq.errors import ObliqError
+from obliq.core.line import Line, Points
+from obliq.data.sample import Sample
+from obliq.errors import NoLine, ObliqError
 from obliq.fitting.fits import Fits
 from obliq.fitting.many import fit_axis, fit_groups, fit_rolling
+from obliq.fitting.moments import Moments, XGivenY, YGivenX
 from obliq.fitting.result import Band, Fit
 from obliq.fitting.verbs import fit, fit_moments
-from obliq.methods.base import Method
+from obliq.methods.base import Estimate, Influence, Method, parameter
 from obliq.methods.bces import BCES
 from obliq.methods.classical import SMA, Bisector, Oblique, Orthogonal, XOnY, YOnX
 from obliq.methods.deming import Deming
@@ -41,13 +42,17 @@ __all__ = [
     "Bisector",
     "Deming",
     "Ellipse",
+    "Estimate",
     "Fit",
     "Fits",
     "GroupComparison",
+    "Influence",
     "IntrinsicScatter",
+    "Line",
     "LineComparison",
     "Method",
     "Moments",
+    "NoLine",
     "ObliqError",
     "Oblique",
     "Orthogonal",
@@ -55,6 +60,7 @@ __all__ = [
     "Points",
     "RangedMA",
     "RepeatedMedian",
+    "Sample",
     "TheilSen",
     "WeightedDeming",
     "XGivenY",
@@ -71,6 +77,7 @@ __all__ = [
     "fit_moments",
     "fit_rolling",
     "open_table",
+    "parameter",
     "plot",
     "progress_bar",
     "report_progress",

@@ -43,9 +43,9 @@ def command(
 
     write_figure(draw(kind, scene, method, offscreen_axes), output, scene.x_name + scene.y_name)
     notes = scene.notes
-    if dropped := scene.sample.n_dropped:
+    if dropped := scene.sample.provenance.n_dropped:
         notes.append(f"{dropped:,} incomplete {'row was' if dropped == 1 else 'rows were'} dropped.")
-    if omitted := scene.sample.n_omitted:
+    if omitted := scene.sample.provenance.n_omitted:
         notes.append(f"{omitted:,} {'row was' if omitted == 1 else 'rows were'} omitted from the fit.")
     say_notes(notes)
 

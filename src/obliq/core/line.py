@@ -29,13 +29,26 @@ def slope_of(dx: Any, dy: Any) -> Any:
 
 
 class Line(NamedTuple):
-    """Passes through the centre, origin + offset, which is kept in two parts so that large offsets cost no digits."""
+    """A straight line, as a method returns it. Make one with `Line.through`.
+
+    It passes through its centre, origin + offset, which is kept in two parts so that large offsets cost no digits.
+
+    Examples
+    --------
+    >>> Line.through(1, 5, slope=2).intercept
+    3.0
+    """
 
     origin_x: float
     origin_y: float
     offset_x: float
     offset_y: float
     slope: float
+
+    @classmethod
+    def through(cls, x: float, y: float, slope: float) -> "Line":
+        """The line of this slope through (x, y), which should lie among the points."""
+        return cls(float(x), float(y), 0.0, 0.0, float(slope))
 
     @property
     def center(self) -> tuple[float, float]:

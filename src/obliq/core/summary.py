@@ -140,12 +140,16 @@ def merge_all(parts: Iterable[Summary]) -> Summary:
 
 def summarise(sample: Sample) -> tuple[Sample, Summary]:
     """The sample's complete rows, and their summary."""
+    if known := sample.memo.get("summary"):
+        return known[0] or sample, known[1]
     summary = merge_all(map_chunks(lambda rows: summarise_rows(*sample.chunk(rows)), len(sample.x)))
-    if not math.isfinite(summary.residual_ss) and not sample.is_complete:
-        return summarise(sample.complete())
+    if not math.isfinite(summary.residual_ss) and not sample.provenance.is_complete:
+        sample.memo["summary"] = found = summarise(sample.complete())
+        return found
     if summary.n:
         _check_spread(sample, "x", summary.x_spread / math.sqrt(summary.n))
         _check_spread(sample, "y", summary.y_spread / math.sqrt(summary.n))
+    sample.memo["summary"] = None, summary  # A sample that held itself would wait for the garbage collector.
     return sample, summary
 
 

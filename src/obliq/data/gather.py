@@ -11,11 +11,13 @@ from obliq.data.alignment import refuse_unaligned
 from obliq.data.by import key_arguments
 from obliq.data.containers import holds_uncertain, row_namer
 from obliq.data.omit import Marks, read_marks
-from obliq.data.sample import Missing, Sample, describe
-from obliq.data.scales import Scales
+from obliq.data.provenance import Missing, Provenance
+from obliq.data.sample import Sample
+from obliq.data.scales import LINEAR, Scales
 from obliq.data.tables import as_table
 from obliq.data.units import PERCENT, Amount, convert, unit_of
 from obliq.data.values import as_column, for_kernels
+from obliq.data.variables import Variables, describe
 from obliq.errors import ObliqError
 from obliq.io.columns import Columns, Table, row_name
 from obliq.memory import require_room
@@ -111,9 +113,9 @@ class Selection:
         keys = [key for _, key in self.keys]
         return keys if self.omit is None else [*keys, self.omit]
 
-    def outline(self, notes: tuple[str, ...] = (), n_dropped: int = 0, n_omitted: int = 0) -> Sample:
-        """A sample with no rows, to speak for those that are elsewhere."""
-        return Sample({}, self.labels, self.missing, self.scales, notes, n_dropped=n_dropped, n_omitted=n_omitted)
+    @property
+    def variables(self) -> Variables:
+        return Variables(self.labels, self.scales)
 
     def read(self, table: Table | None) -> Sample:
         if table is None:
@@ -152,7 +154,7 @@ class Selection:
             scales, notes = self.convert_units(given, columns), notes + self.notes_on(given)
             locate = row_namer(arguments) if locate is row_name else locate
         grouping = self._grouping(keys, length, locate, marks) if keys else None
-        sample = Sample(columns, self.labels, self.missing, notes=notes, locate=locate, grouping=grouping)
+        sample = Sample(columns, Variables(self.labels, LINEAR, notes), Provenance(locate, self.missing), grouping)
         return sample.without(marks).prepared(scales)
 
     def units_of(self, given: dict[str, Any]) -> dict[str, Any]:

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from obliq.data.alignment import refuse_other_dimensions, refuse_unaligned
 from obliq.data.gather import Selection, refuse_distributed
 from obliq.data.omit import Marks, read_marks
-from obliq.data.sample import Sample, describe
+from obliq.data.provenance import Provenance
+from obliq.data.sample import Sample
 from obliq.data.tables import as_table
 from obliq.data.values import as_floats, for_kernels
+from obliq.data.variables import Variables, describe
 from obliq.errors import ObliqError
 
 
@@ -29,10 +31,11 @@ class Grid:
         if table is not None:
             given |= zip([*selection.labels, "omit"], table.read(*selection.wanted).values, strict=False)
         refuse_unaligned(given.values())
-        self.notes = selection.notes_on(given)
+        notes = selection.notes_on(given)
         arrays = {name: _as_array(given[name], describe(name, selection.labels)) for name in selection.given}
         arrays |= {name: np.asarray(getattr(value, "number", value)) for name, value in selection.constants.items()}
         selection.scales = selection.convert_units(given, arrays)
+        self.variables = selection.variables._replace(notes=notes)
         if omit is not None:
             arrays["omit"] = read_marks(given["omit"]).omits
 
@@ -63,7 +66,9 @@ class Grid:
             for name, lines in self._lines.items()
         }
         selection = self.selection
-        sample = Sample(columns, selection.labels, selection.missing, locate=partial(self._locate, some.start))
+        sample = Sample(
+            columns, Variables(selection.labels), Provenance(partial(self._locate, some.start), selection.missing)
+        )
         marks = None if self.omits is None else Marks(self.omits[some].ravel())
         return sample.without(marks).prepared(selection.scales)
 

@@ -33,7 +33,9 @@ file_readers: ContextVar[Any] = ContextVar("obliq_file_readers", default=None)
 
 class Parts(ABC):
     def __init__(self, selection: Selection) -> None:
-        self.selection = selection
+        self.selection, self.variables = selection, selection.variables
+        self.memo: dict[str, Any] = {}
+        """What one fit has worked out and the next can use."""
 
     @abstractmethod
     def fold(self, work: Callable[[Sample], T], merge: Callable[[list[T]], T]) -> T:

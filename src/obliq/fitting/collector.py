@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from obliq.core.solver import OUTCOMES
 
 _NOTES_SHOWN = 8
+_PER_POINT = ("adjusted", "chi2_shares")
 
 
 class Collector:
@@ -31,12 +32,15 @@ class Collector:
             self.statuses.append(status)
         return self.statuses.index(status)
 
-    def put(self, where: slice | int, codes: Any, values: Mapping[str, Any]) -> None:
-        """A slice must give the same names as every other. Single fits may differ; what they leave out is NaN."""
+    def put(self, where: slice | int, codes: Any, values: Mapping[str, Any], intervals: list[str | None]) -> None:
+        """A block must give the same names as every other. Single fits may differ; what they leave out is NaN."""
         is_block, skipped = isinstance(where, slice), self.skipped
+        self.intervals.update(intervals)
         place = slice(where.start + skipped, where.stop + skipped) if isinstance(where, slice) else where + skipped
         self.codes[place] = codes
         for name, value in values.items():
+            if value is None or name in _PER_POINT:
+                continue
             is_pair = isinstance(value, tuple)
             if name not in self.values:
                 fresh = np.empty((2, self.count) if is_pair else self.count)

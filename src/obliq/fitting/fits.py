@@ -27,6 +27,7 @@ class Fits:
     """
 
     method: str
+    assumes: str
     parameters: dict[str, Any]
     slope: Floats
     intercept: Floats
@@ -42,6 +43,7 @@ class Fits:
     scatter: Floats | None = None
     scatter_ci: tuple[Floats, Floats] | None = None
     failed_resamples: Floats | None = None
+    extras: dict[str, Floats]
     n: NDArray[np.int64]
     n_dropped: NDArray[np.int64]
     n_omitted: NDArray[np.int64] | None = None
@@ -107,6 +109,7 @@ class Fits:
                 columns |= {f"{name.removesuffix('_ci')}_{end}": part for end, part in zip(ends, value, strict=True)}
             elif isinstance(value, np.ndarray) and (self.interval or name not in _OF_INTERVALS):
                 columns[name] = value
+        columns |= self.extras
         table: dict[str, Any] = {name: np.reshape(values, -1)[rows] for name, values in columns.items()}
         table["status"] = pl.Series(self._statuses).gather(self._codes.ravel()[rows])
         labels: dict[str, Any] = {}

@@ -6,25 +6,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from obliq.core.tally import tally_parts
 from obliq.data.frames import FrameKind
 from obliq.data.grid import Grid
 from obliq.data.parts import Parts
-from obliq.data.sample import Missing, Sample
-from obliq.data.spans import count_before, omitted_by_group
+from obliq.data.provenance import Missing
 from obliq.data.values import as_number
 from obliq.errors import ObliqError
+from obliq.fitting.assembly import as_anchor, settings
+from obliq.fitting.batch import Job
 from obliq.fitting.collector import Collector
-from obliq.fitting.each import Job
-from obliq.fitting.fits import Fits
-from obliq.fitting.layouts import Axis, Groups, Windows
-from obliq.fitting.reading import find_rows, gather_for
-from obliq.fitting.verbs import as_anchor
+from obliq.fitting.fits import NUMBERS, Fits
+from obliq.fitting.layouts import Axis, Groups, GroupsInParts, Layout, Windows
+from obliq.fitting.single import read_rows, read_sample
 from obliq.forks import survives_fork
-from obliq.intervals import Request, Rng
-from obliq.intervals.passes import Streamed
 from obliq.methods import as_method
 from obliq.methods.base import Method, degrees_of_freedom
+from obliq.methods.request import Interval, Rng
 from obliq.times import TIME_CELLS
 
 if TYPE_CHECKING:
@@ -43,7 +40,7 @@ def fit_groups(
     omit: Any = None,
     through: tuple[float, float] | None = None,
     log: str | None = None,
-    interval: str | None = "auto",
+    interval: Interval | None = "auto",
     level: float = 0.95,
     resamples: int = 1999,
     rng: Rng = 0,
@@ -62,18 +59,11 @@ def fit_groups(
     job = _job(method, through, interval, level, resamples, rng)
     if by is None:
         raise ObliqError("fit_groups needs by: a key for each point, or a column's name. For one line, use fit.")
-    rows = find_rows(
-        x, y, job.method, job.is_vectorised, data=data, counts=counts, omit=omit, log=log, missing=missing, by=by
-    )
-    if isinstance(rows, Parts):
-        outline, keys, n_keyless, found = _fit_parts(job, rows)
-    else:
-        assert rows.grouping is not None
-        outline, keys, n_keyless = rows, rows.grouping.keys, rows.grouping.n_keyless
-        layout = Groups(rows, needs_rows=not job.is_vectorised or job.needs_second_pass or job.needs_ends)
-        job.run(layout, outline, found := Collector(layout.count))
-        if omit is not None:
-            found.values["n_omitted"] = omitted_by_group(rows)
+    request = None if job.resamples else job.request
+    rows = read_rows(x, y, job.method, request, data=data, counts=counts, omit=omit, log=log, missing=missing, by=by)
+    job.method.check(rows.variables, as_anchor(through, rows.variables.scales))
+    layout = GroupsInParts(rows, job.method.needs_ends) if isinstance(rows, Parts) else Groups(rows, job.needs_rows)
+    keys, n_keyless = layout.keys, layout.n_keyless
     if n_keyless and not len(keys):
         raise ObliqError("by is missing in every row, so there are no groups. Check that it is the right column.")
     keys = as_text(keys)
@@ -85,28 +75,7 @@ def fit_groups(
     def name_of(index: int) -> str:
         return "Group " + ", ".join(map(str, keys.row(index)))
 
-    return _result(job, outline, found, name_of, FrameKind.of(data, x, y), notes, keys)
-
-
-def _fit_parts(job: Job, parts: Parts) -> tuple[Sample, "pl.DataFrame", int, Collector]:
-    from obliq.data.keys import from_text
-
-    as_anchor(job.through, parts.selection.scales)
-    tally, keys, n_keyless, notes, n_omitted = tally_parts(parts, job.needs_ends)
-    assert keys is not None
-    shown = keys
-    if parts.selection.has_text_keys:
-        shown, places = from_text(keys)
-        keys, tally = keys[order := np.argsort(places)], tally.select(order)
-        n_omitted = n_omitted[order]
-    outline, found = parts.selection.outline(notes), Collector(len(keys))
-    if parts.selection.omit is not None:
-        found.values["n_omitted"] = n_omitted
-    if len(keys):
-        job.fit_tally(
-            tally, Streamed(parts, keys) if job.needs_second_pass else None, outline, slice(0, len(keys)), found
-        )
-    return outline, shown, n_keyless, found
+    return _fit_all(job, layout, name_of, FrameKind.of(data, x, y), notes, keys)
 
 
 @survives_fork()
@@ -121,7 +90,7 @@ def fit_axis(
     omit: Any = None,
     through: tuple[float, float] | None = None,
     log: str | None = None,
-    interval: str | None = "auto",
+    interval: Interval | None = "auto",
     level: float = 0.95,
     resamples: int = 1999,
     rng: Rng = 0,
@@ -136,15 +105,11 @@ def fit_axis(
     """
     job = _job(method, through, interval, level, resamples, rng)
     grid = Grid(x, y, axis, data=data, counts=counts, omit=omit, log=log, missing=missing, **job.method.reading())
-    outline = grid.selection.outline(grid.notes)
-    job.run(Axis(grid), outline, found := Collector(grid.count))
-    if grid.omits is not None:
-        found.values["n_omitted"] = grid.omits.sum(axis=1)
 
     def name_of(index: int) -> str:
         return f"Fit {[int(i) for i in np.unravel_index(index, grid.shape)]}"
 
-    return _result(job, outline, found, name_of, FrameKind.of(data, x, y), shape=grid.shape)
+    return _fit_all(job, Axis(grid, job.needs_rows), name_of, FrameKind.of(data, x, y), shape=grid.shape)
 
 
 @survives_fork()
@@ -159,7 +124,7 @@ def fit_rolling(
     omit: Any = None,
     through: tuple[float, float] | None = None,
     log: str | None = None,
-    interval: str | None = None,
+    interval: Interval | None = None,
     level: float = 0.95,
     resamples: int = 1999,
     rng: Rng = 0,
@@ -178,34 +143,36 @@ def fit_rolling(
     size, fewest = as_number(window, "window"), -degrees_of_freedom(0, through)
     if not size.is_integer() or size < fewest:
         raise ObliqError(f"window is {size:g}. Give a whole number of rows, from {fewest} up.")
-    sample = gather_for(job.method, x, y, data=data, counts=counts, omit=omit, log=log, missing=missing)
-    layout = Windows(sample, int(size))
-    job.run(layout, sample, found := Collector(layout.n_rows, layout.n_rows - layout.count))
-    if sample.omitted is not None:
-        before = count_before(np.isin(np.arange(layout.n_rows), sample.omitted.rows))
-        found.values["n_omitted"] = n_omitted = np.zeros(layout.n_rows, np.int64)
-        n_omitted[found.skipped :] = before[found.skipped + 1 :] - before[: layout.count]
+    sample = read_sample(x, y, job.method, data=data, counts=counts, omit=omit, log=log, missing=missing)
+    layout = Windows(sample, int(size), job.needs_rows)
     notes = () if layout.count else (f"The window of {size:,.0f} rows is never full: there are {layout.n_rows:,}.",)
     kind = FrameKind.of(data, x, y, by_row=True)
-    return _result(job, sample, found, lambda index: f"The window that ends in {sample.locate(index)}", kind, notes)
+
+    def name_of(index: int) -> str:
+        return f"The window that ends in {sample.provenance.locate(index)}"
+
+    return _fit_all(job, layout, name_of, kind, notes, shape=(layout.n_rows,))
 
 
 def _job(method: Any, through: Any, *asked: Any) -> Job:
     method = as_method(method)
-    return Job(method, Request.of(method, *asked), through)
+    return Job(method, method.request(*asked), through)
 
 
-def _result(
+def _fit_all(
     job: Job,
-    outline: Sample,
-    found: Collector,
+    layout: Layout,
     name_of: Callable[[int], str],
     frame_kind: FrameKind,
     notes: tuple[str, ...] = (),
     keys: "pl.DataFrame | None" = None,
     shape: tuple[int, ...] | None = None,
 ) -> Fits:
-    shape = (found.count,) if shape is None else shape
+    """If the shape has more places than there are clouds, the first hold no fit."""
+    shape = (layout.count,) if shape is None else shape
+    job.run(layout, found := Collector(math.prod(shape), math.prod(shape) - layout.count))
+    if layout.n_omitted is not None:
+        found.values["n_omitted"] = np.concatenate([np.zeros(found.skipped, np.int64), layout.n_omitted])
     nothing = np.broadcast_to(math.nan, shape)
     numbers: dict[str, Any] = dict.fromkeys(
         ("slope", "intercept", "slope_se", "intercept_se", "slope_intercept_cov"), nothing
@@ -218,17 +185,11 @@ def _result(
         used = [name for name in job.method.intervals if name in found.intervals]
         interval = " or ".join(used) or (None if found.intervals else job.method.intervals[0])
     return Fits(
-        method=job.method.name,
-        parameters=job.method.parameters.copy(),
+        extras={name: numbers.pop(name) for name in list(numbers) if name not in NUMBERS},
         **numbers,
+        **settings(job.method, layout.variables, job.request, job.through),
         interval=interval,
-        level=job.request.level,
-        log=outline.scales.log,
-        through=outline.scales.point(job.through),
-        x_name=outline.labels.get("x", "x"),
-        y_name=outline.labels.get("y", "y"),
-        **outline.scales.unit_names,
-        notes=(*outline.notes, *notes, *found.notes(name_of)),
+        notes=(*layout.variables.notes, *notes, *found.notes(name_of)),
         _keys=keys,
         _codes=found.codes.reshape(shape),
         _statuses=tuple(found.statuses),

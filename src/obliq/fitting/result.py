@@ -10,17 +10,20 @@ from numpy.typing import ArrayLike
 
 from obliq.arrays import Floats
 from obliq.core.line import Line, Points, direction_of
+from obliq.core.uncertainty import Uncertainty, t_quantile
 from obliq.data.containers import row_namer
 from obliq.data.scales import Scales
 from obliq.data.units import convert
 from obliq.data.values import as_floats, as_number
 from obliq.errors import ObliqError
 from obliq.fitting.plain import public_fields
-from obliq.intervals.uncertainty import Uncertainty, t_quantile
 from obliq.methods.base import ReadingSd
 
 # A result beyond float64 is infinite, or NaN, without NumPy's warning.
 _quietly = np.errstate(over="ignore", invalid="ignore")
+
+
+EXTRAS_WITH_FIELDS = ("mswd", "mswd_p_value", "scatter", "scatter_ci", "adjusted", "chi2_shares")
 
 
 class Band(NamedTuple):
@@ -40,15 +43,16 @@ class Fit:
     """
 
     method: str
+    assumes: str
     parameters: dict[str, Any] = field(hash=False)
     """What the method was given, such as lam."""
     slope: float
     intercept: float
-    slope_se: float
-    intercept_se: float
-    slope_intercept_cov: float
-    slope_ci: tuple[float, float]
-    intercept_ci: tuple[float, float]
+    slope_se: float = math.nan
+    intercept_se: float = math.nan
+    slope_intercept_cov: float = math.nan
+    slope_ci: tuple[float, float] = (math.nan, math.nan)
+    intercept_ci: tuple[float, float] = (math.nan, math.nan)
     center: tuple[float, float]
     """A point on the line."""
     direction: float | None
@@ -62,6 +66,8 @@ class Fit:
     adjusted: Points | None = field(default=None, repr=False, compare=False)
     """York's estimate of each true point. Like chi2_shares, it follows the input's rows, with NaN if dropped."""
     chi2_shares: Floats | None = field(default=None, repr=False, compare=False)
+    extras: dict[str, Any] = field(hash=False)
+    """Further results of a method from outside the package, by name."""
     n: int
     n_dropped: int
     n_omitted: int
@@ -80,7 +86,7 @@ class Fit:
     _line: Line = field(repr=False)
     _uncertainty: Uncertainty = field(repr=False, compare=False)
     _reading_sd: ReadingSd | None = field(repr=False, compare=False)
-    _degrees_of_freedom: int = field(repr=False)
+    _df: int = field(repr=False)
 
     @_quietly
     def predict(self, x: ArrayLike) -> Any:
@@ -114,7 +120,7 @@ class Fit:
                     f"{self.method} does not say what error a new observation would have, so it has no band for one. "
                     "To predict a reading, use y-on-x."
                 )
-            scatter = t_quantile(self.level, self._degrees_of_freedom) * self._reading_sd(line, at)
+            scatter = t_quantile(self.level, self._df) * self._reading_sd(line, at)
             below, above = np.hypot(below, scatter), np.hypot(above, scatter)
         return Band(*(scales.y.back(values) for values in (value, value - below, value + above)))
 

@@ -3,22 +3,17 @@
 from dataclasses import replace
 from typing import Any
 
-from obliq.core.moments import Moments
-from obliq.core.tally import summarise_any
-from obliq.data.parts import Parts
-from obliq.data.sample import Missing, Sample
-from obliq.data.scales import LINEAR, Scales
-from obliq.data.units import unit_name
+from obliq.data.provenance import Missing, Provenance
+from obliq.data.variables import Variables
 from obliq.errors import ObliqError
-from obliq.fitting.reading import find_rows
+from obliq.fitting.assembly import as_anchor, assemble
+from obliq.fitting.moments import Moments
 from obliq.fitting.result import Fit
+from obliq.fitting.single import fit_rows, read_rows
 from obliq.forks import survives_fork
-from obliq.intervals import Request, Rng, measure
 from obliq.methods import as_method
-from obliq.methods.base import Anchor, Estimate, Method, require_points
-from obliq.methods.moment_line import MomentLine
-
-VERTICAL_NOTE = "The line is vertical, so its slope is infinite and it has no intercept."
+from obliq.methods.base import Method, require_points
+from obliq.methods.request import Interval, Rng
 
 
 @survives_fork()
@@ -32,7 +27,7 @@ def fit(
     omit: Any = None,
     through: tuple[float, float] | None = None,
     log: str | None = None,
-    interval: str | None = "auto",
+    interval: Interval | None = "auto",
     level: float = 0.95,
     resamples: int = 1999,
     rng: Rng = 0,
@@ -58,17 +53,9 @@ def fit(
     (1.994, 'robust')
     """
     method = as_method(method)
-    request = Request.of(method, interval, level, resamples, rng)
-    can_stream = request.can_stream(method)
-    rows = find_rows(x, y, method, can_stream, data=data, counts=counts, omit=omit, log=log, missing=missing)
-    if isinstance(rows, Sample):
-        sample, estimate = method.estimate_for(rows, as_anchor(through, rows.scales), request.interval, request.level)
-        return report(method, estimate, sample, request, through)
-    assert isinstance(method, MomentLine)
-    anchor = as_anchor(through, rows.selection.scales)
-    outline, cloud, ends = summarise_any(rows, method.needs_ends)
-    require_points(int(cloud.n), outline.n_dropped, anchor, outline.n_omitted)
-    return report(method, method.estimate_from(cloud, anchor, outline, ends), outline, request, through, rows)
+    request = method.request(interval, level, resamples, rng)
+    rows = read_rows(x, y, method, request, data=data, counts=counts, omit=omit, log=log, missing=missing)
+    return fit_rows(rows, method, request, through)
 
 
 def fit_moments(
@@ -76,7 +63,7 @@ def fit_moments(
     method: Method | str,
     *,
     through: tuple[float, float] | None = None,
-    interval: str | None = "auto",
+    interval: Interval | None = "auto",
     level: float = 0.95,
 ) -> Fit:
     """Fit a line from a summary alone. There is no interval unless "exact" is asked for: the others need the rows.
@@ -87,79 +74,15 @@ def fit_moments(
     method = as_method(method)
     if not isinstance(moments, Moments):
         raise ObliqError(f"moments is a {type(moments).__name__}. Make them with Moments.from_data or from_covariance.")
-    if not isinstance(method, MomentLine):
+    if not method.is_from_moments:
         raise ObliqError(f"{method.name} needs the points themselves. Use fit on the data.")
-    interval = None if interval == "auto" else interval
-    request = Request.of(method, interval, level)
-    if interval not in (None, "exact"):
+    request = method.request(None if interval == "auto" else interval, level)
+    if request.interval not in (None, "exact"):
         raise ObliqError(f'The {interval} interval needs the points themselves. Use fit, or interval="exact".')
-    through = moments.scales.point(through)
-    anchor, cloud = as_anchor(through, LINEAR), moments.summary
+    anchor, cloud = as_anchor(through, moments.scales), moments.summary
     if not (cloud.x_ss or cloud.residual_ss):
-        require_points(moments.n, moments.n_dropped, anchor, moments.n_omitted)
-    elif interval and moments.n == 1:
+        require_points(moments.n, anchor, Provenance(n_dropped=moments.n_dropped, n_omitted=moments.n_omitted))
+    elif request.interval and moments.n == 1:
         raise ObliqError("An interval needs the number of points. Give n when making the moments.")
-    result = report(method, method.estimate_from(cloud, anchor, None), None, request, through)
-    scales = moments.scales
-    return replace(
-        result, n_dropped=moments.n_dropped, n_omitted=moments.n_omitted, **scales.unit_names, _scales=scales
-    )
-
-
-def as_anchor(through: Any, scales: Scales) -> Anchor:
-    if (point := scales.point(through)) is None:
-        return None
-    x, y = point
-    return float(scales.x.forward(x, "through")), float(scales.y.forward(y, "through"))
-
-
-def report(
-    method: Method,
-    estimate: Estimate,
-    sample: Sample | None,
-    request: Request,
-    through: Any,
-    parts: Parts | None = None,
-) -> Fit:
-    """Measure an estimate's uncertainty, and put the two in the user's terms."""
-    request = request.resolved(method, estimate)
-    uncertainty = measure(estimate, sample, request, parts)
-    statistics = estimate.statistics
-    if request.interval and estimate.degrees_of_freedom > 0:
-        statistics = statistics | estimate.statistics_at(request.level)
-    line = estimate.line
-    scales, labels, notes = (LINEAR, {}, ()) if sample is None else (sample.scales, sample.labels, sample.notes)
-    notes += estimate.notes
-
-    if line.is_vertical:
-        notes += (VERTICAL_NOTE,)
-    through = scales.point(through)
-    center_x, center_y = line.center
-    return Fit(
-        method=method.name,
-        parameters=method.parameters.copy(),
-        slope=line.slope,
-        intercept=line.intercept,
-        **uncertainty.coefficients(line),
-        center=through or (float(scales.x.back(center_x)), float(scales.y.back(center_y))),
-        direction=estimate.direction,
-        n=estimate.n,
-        n_dropped=0 if sample is None else sample.n_dropped,
-        n_omitted=0 if sample is None else sample.n_omitted,
-        interval=request.interval,
-        level=request.level,
-        failed_resamples=uncertainty.failed_resamples,
-        log=scales.log,
-        through=through,
-        x_name=labels.get("x", "x"),
-        y_name=labels.get("y", "y"),
-        x_unit=unit_name(scales.x.unit),
-        y_unit=unit_name(scales.y.unit),
-        notes=notes + uncertainty.all_notes,
-        _scales=scales,
-        _line=line,
-        _uncertainty=uncertainty,
-        _reading_sd=estimate.reading_sd,
-        _degrees_of_freedom=estimate.degrees_of_freedom,
-        **statistics,
-    )
+    result = assemble(method.estimate_moments(cloud, Variables(scales=moments.scales), anchor), request, through)
+    return replace(result, n_dropped=moments.n_dropped, n_omitted=moments.n_omitted)

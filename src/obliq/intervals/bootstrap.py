@@ -7,15 +7,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from obliq.arrays import Floats
-from obliq.data.sample import Sample
-from obliq.intervals.arc import UNSETTLED_DIRECTION
-from obliq.intervals.jackknife import rests_on_single_points
+from obliq.core.arc import UNSETTLED_DIRECTION
+from obliq.core.spread import Changes, Spread
+from obliq.core.uncertainty import UNBOUNDED, Uncertainty, on_single_points, unbounded
 from obliq.intervals.resampling import left_out, resampled
-from obliq.intervals.ties import tie_notes
-from obliq.intervals.uncertainty import UNBOUNDED, Uncertainty, spread_of, standardised, total
-from obliq.methods.base import Changes, Estimate
+from obliq.methods.base import Estimate
+from obliq.methods.request import Request
+from obliq.methods.ties import tie_notes
 
 _PLACES_AT_ONCE = 256
+
+
+def _standardised(values: Floats, counts: Floats | None) -> tuple[Floats, float]:
+    """Centred, and divided by a size at which powers neither overflow nor underflow; and that size."""
+    centred = values - np.average(values, weights=counts)
+    size = float(np.abs(centred).max()) or 1.0
+    return centred / size, size
 
 
 class _Skew(NamedTuple):
@@ -28,8 +35,11 @@ class _Skew(NamedTuple):
 
     @classmethod
     def of(cls, changes: Changes, counts: Floats | None) -> "_Skew":
-        (slopes, slope_size), (heights, height_size) = (standardised(values, counts) for values in changes)
-        second, third = ([total(slopes**k * heights ** (p - k), counts) for k in range(p + 1)] for p in (2, 3))
+        (slopes, slope_size), (heights, height_size) = (_standardised(values, counts) for values in changes)
+        repeats = 1.0 if counts is None else counts
+        second, third = (
+            [float((slopes**k * heights ** (p - k) * repeats).sum()) for k in range(p + 1)] for p in (2, 3)
+        )
         return cls((slope_size, height_size if heights.any() else 0.0), second, third)
 
     def acceleration(self, of_slope: Floats, of_height: float) -> Any:
@@ -84,32 +94,31 @@ class Resampled(Uncertainty):
         return limits * [[-1.0], [1.0]]
 
 
-def bootstrap(estimate: Estimate, sample: Sample, level: float, resamples: int, seed: int, bca: bool) -> Uncertainty:
-    skew = None
-    if bca:
-        without = left_out(estimate, sample, "bca")
+def bootstrap(estimate: Estimate, request: Request) -> Uncertainty:
+    (interval, level, resamples, seed), skew = request, None
+    if interval == "bca":
+        without = left_out(estimate, "bca")
         if not np.isfinite(without.slope).all():
-            return rests_on_single_points()
-        skew = _Skew.of(without, sample.counts)
+            return on_single_points()
+        skew = _Skew.of(without, estimate.sample.counts)
 
-    slopes, heights = resampled(estimate, sample, resamples, seed)
+    slopes, heights = resampled(estimate, resamples, seed)
     failed = int(np.count_nonzero(np.isnan(slopes)))
-    notes: tuple[str, ...] = ()
-    if failed:
-        notes = (f"{failed:,} of {resamples:,} resamples had no line, and were left out.",)
+    notes = {f"{failed:,} of {resamples:,} resamples had no line, and were left out.": True} if failed else {}
     slopes, heights = slopes[~np.isnan(slopes)], heights[~np.isnan(slopes)]
     finite = np.isfinite(slopes)
     if 2 * failed > resamples or finite.sum() < 2:
-        notes += ("Most resamples had no line, so the interval is unbounded. There are too few distinct points.",)
-        return Uncertainty(math.inf, UNBOUNDED, 0.0, math.inf, math.inf, notes, failed)
-    slope_se, pivot, height_se = spread_of(Changes(slopes[finite], heights[finite]), None, 1 / (finite.sum() - 1))
+        note = "Most resamples had no line, so the interval is unbounded. There are too few distinct points."
+        return unbounded(*notes, note, failed=failed)
+    spread = Spread.of(Changes(slopes[finite], heights[finite]), None)
+    slope_se, pivot, height_se, _ = spread.times(1 / (int(finite.sum()) - 1))
 
     # A line that has turned through the vertical has the wrong sign; it belongs at the far end of the list.
     worst = estimate.worst_slope
     to_worst = math.inf if worst is None else worst - estimate.line.slope
     past_vertical = ~finite | (slopes > to_worst if to_worst > 0 else slopes < to_worst)
     if past_vertical.mean() * 2 >= 1 - level:
-        return Uncertainty(slope_se, UNBOUNDED, pivot, height_se, math.inf, (*notes, UNSETTLED_DIRECTION), failed)
+        return Uncertainty(slope_se, UNBOUNDED, pivot, height_se, math.inf, notes | {UNSETTLED_DIRECTION: True}, failed)
     side = math.copysign(1, estimate.line.slope if math.isinf(to_worst) else -to_worst)
     far_end = side * np.abs(slopes[finite]).max()
     changes = Changes(np.where(past_vertical, far_end, slopes), np.where(finite, heights, 0.0))
@@ -117,4 +126,4 @@ def bootstrap(estimate: Estimate, sample: Sample, level: float, resamples: int, 
         slope_se, UNBOUNDED, pivot, height_se, math.nan, notes, failed, changes=changes, level=level, skew=skew
     )
     result = result.at_level(level)
-    return replace(result, notes=notes + tie_notes(sum(result.slope_margins), estimate.line, sample))
+    return replace(result, notes=notes | tie_notes(sum(result.slope_margins), estimate.line, estimate.sample))

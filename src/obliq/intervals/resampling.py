@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obliq.arrays import Floats
-from obliq.data.sample import Sample
+from obliq.core.spread import Changes
 from obliq.errors import ObliqError
 from obliq.kernels import kernel
-from obliq.methods.base import Changes, Estimate
+from obliq.methods.base import Estimate
 from obliq.progress import counter
 from obliq.threads import map_chunks
 
@@ -27,24 +27,22 @@ def _batch_size(n: int) -> int:
     return max(1, min(_BATCH_CELLS // n, _LARGEST_BATCH))
 
 
-def _refits(
-    estimate: Estimate, sample: Sample, label: str, total: int, batch: int, counts_of: Callable[[slice], Floats]
-) -> Changes:
+def _refits(estimate: Estimate, label: str, total: int, batch: int, counts_of: Callable[[slice], Floats]) -> Changes:
     advance = counter(label, total)
 
     def work(some: slice) -> Changes:
-        changes = estimate.refit(sample, counts_of(some))
+        changes = estimate.refit(counts_of(some))
         advance(some.stop - some.start)
         return changes
 
     return Changes(*np.concatenate(map_chunks(work, total, batch), axis=1))
 
 
-def left_out(estimate: Estimate, sample: Sample, interval: str) -> Changes:
+def left_out(estimate: Estimate, interval: str) -> Changes:
     """The refit without each row (one repeat of it)."""
-    if (quick := estimate.leave_one_out(sample)) is not None:
+    if (quick := estimate.leave_one_out()) is not None:
         return quick
-    rows = len(sample.x)
+    rows, given = len(estimate.sample.x), estimate.sample.counts
     if rows > MOST_ROWS_TO_REFIT:
         raise ObliqError(
             f"For this method the {interval} interval refits once for every row, which is refused past "
@@ -53,23 +51,23 @@ def left_out(estimate: Estimate, sample: Sample, interval: str) -> Changes:
 
     def counts_of(some: slice) -> Floats:
         counts = np.empty((some.stop - some.start, rows))
-        counts[:] = 1 if sample.counts is None else sample.counts
+        counts[:] = 1 if given is None else given
         counts[np.arange(len(counts)), np.arange(some.start, some.stop)] -= 1
         return counts
 
-    return _refits(estimate, sample, "Leaving out each point", rows, _batch_size(rows), counts_of)
+    return _refits(estimate, "Leaving out each point", rows, _batch_size(rows), counts_of)
 
 
 @kernel
-def _tally(drawn: NDArray[np.int64], counts: Floats) -> None:
+def _count_draws(drawn: NDArray[np.int64], counts: Floats) -> None:
     for resample in range(len(drawn)):
         for k in range(drawn.shape[1]):
             counts[resample, drawn[resample, k]] += 1
 
 
-def resampled(estimate: Estimate, sample: Sample, resamples: int, seed: int) -> Changes:
+def resampled(estimate: Estimate, resamples: int, seed: int) -> Changes:
     """Refits of points drawn with replacement. Each batch has its own stream, so threads change nothing."""
-    rows, n, given = len(sample.x), estimate.n, sample.counts
+    rows, n, given = len(estimate.sample.x), estimate.n, estimate.sample.counts
     singly = n <= max(_REPEATS_DRAWN_SINGLY * rows, math.isqrt(_BATCH_CELLS))
     row_of = np.repeat(np.arange(rows), given.astype(np.int64)) if given is not None and singly else None
 
@@ -78,7 +76,7 @@ def resampled(estimate: Estimate, sample: Sample, resamples: int, seed: int) -> 
         if given is not None and not singly:
             return generator.multinomial(n, given / n, size).astype(np.float64)
         drawn, counts = generator.integers(n, size=(size, n)), np.zeros((size, rows))
-        _tally(drawn if row_of is None else row_of[drawn], counts)
+        _count_draws(drawn if row_of is None else row_of[drawn], counts)
         return counts
 
-    return _refits(estimate, sample, "Resampling", resamples, _batch_size(n if singly else rows), counts_of)
+    return _refits(estimate, "Resampling", resamples, _batch_size(n if singly else rows), counts_of)

@@ -1,16 +1,17 @@
 """BCES: the classical lines, from moments with the known errors taken out."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from obliq.arrays import Floats
 from obliq.core.solver import ROUNDING
+from obliq.core.spread import Changes, Spread
+from obliq.core.uncertainty import Uncertainty, symmetric, t_quantile
 from obliq.data.sample import Sample
 from obliq.errors import NoLine, ObliqError
-from obliq.methods.base import Analytic, Anchor, Changes, Estimate, degrees_of_freedom
+from obliq.methods.base import Anchor, Estimate, Influence, parameter
 from obliq.methods.point_errors import Frame, PointErrorMethod
 from obliq.threads import map_chunks
 
@@ -21,7 +22,7 @@ LINES = ("y-on-x", "x-on-y", "bisector", "orthogonal")
 class BCES(PointErrorMethod):
     """The `line` that the points would give without their measurement errors: one of LINES. It weights none."""
 
-    line: str | None = None
+    line: str | None = parameter(None, "Which line.", kind=str, choices=LINES)
 
     name = "bces"
     assumes = "each point's errors are known; scatter beyond them is allowed"
@@ -35,13 +36,7 @@ class BCES(PointErrorMethod):
         if self.line not in LINES:
             raise ObliqError(f"bces needs line (--line) to be one of {', '.join(LINES)}, not {self.line!r}.")
 
-    def estimate_for(
-        self, sample: Sample, anchor: Anchor, interval: str | None, level: float
-    ) -> tuple[Sample, Estimate]:
-        sample, estimate = self.estimate(sample, anchor)
-        return sample, estimate.widened(sample) if interval in ("auto", "analytic") else estimate
-
-    def estimate(self, sample: Sample, anchor: Anchor) -> tuple[Sample, "_Estimate"]:
+    def estimate(self, sample: Sample, anchor: Anchor) -> Estimate:
         assert self.line is not None
         sample, cloud, frame, (u, v, x_error, shared, y_error), counts = self.measure(sample, anchor)
         middle = (0.0, 0.0) if anchor else (float(np.average(u, weights=counts)), float(np.average(v, weights=counts)))
@@ -62,17 +57,12 @@ class BCES(PointErrorMethod):
             )
 
         slope, gradient = _line(self.line, frame.unit_slope, x_var, y_var, covariance)
-        turns = np.einsum("i,ij->j", gradient, terms[2:]) / cloud.n
-        lifts = np.zeros_like(u) if anchor else (v - slope * u) / cloud.n
-        turn_variance = float((counts * turns * turns).sum())
-        lean = float((counts * turns * lifts).sum()) / turn_variance if turn_variance else 0.0
-        height_se = math.sqrt((counts * (lifts - lean * turns) ** 2).sum()) * frame.unit_y
-        slope_se, n = math.sqrt(turn_variance) * frame.unit_slope, int(cloud.n)
-        return sample, _Estimate(
-            line=frame.line(*middle, float(slope)),
-            n=n,
+        return _Estimate(
+            self,
+            sample,
+            frame.line(*middle, float(slope)),
             anchor=anchor,
-            analytic=Analytic(slope_se, -lean * frame.unit_x, height_se, degrees_of_freedom(n, anchor)),
+            gradient=gradient,
             kind=self.line,
             frame=frame,
             terms=terms,
@@ -111,39 +101,41 @@ class _Estimate(Estimate):
     terms: Floats
     """Each point's u and v from the centre, and its three terms of the corrected moments."""
     sums: Floats
+    gradient: tuple[Any, Any, Any]
 
     @property
     def worst_slope(self) -> float | None:
         return None if self.kind == "y-on-x" else 0.0
 
-    def widened(self, sample: Sample) -> "_Estimate":
+    def influence(self) -> Influence:
+        u, v, slope = self.terms[0], self.terms[1], self.line.slope / self.frame.unit_slope
+        turns = np.einsum("i,ij->j", self.gradient, self.terms[2:]) * (self.frame.unit_slope / self.n)
+        lifts = np.zeros_like(u) if self.anchor else (v - slope * u) * (self.frame.unit_y / self.n)
+        along = (u if self.kind == "y-on-x" else v if self.kind == "x-on-y" else slope * u + v) ** 2
+        return Influence(turns, lifts, along / self.total(along))
+
+    def own_interval(self, name: str, level: float) -> Uncertainty:
         """The published standard errors are too small unless many points share the spread evenly.
 
         They stay, and the limits are widened until the slope's margin is that of the jackknife with t on
-        1/(1.4·(Σh² − 1.5/n)), h being a point's share of the spread along the line. The constants keep simulated
-        coverage close to 95 % (benchmarks/interval_coverage.py).
+        1/(1.4·(Σh² − 1.5/n)), h being a point's leverage. The constants keep simulated coverage close to 95 %
+        (benchmarks/interval_coverage.py).
         """
-        assert self.analytic is not None
-        most, slope_se = self.degrees_of_freedom, self.analytic.slope_se
-        if most < 1 or slope_se == 0:
-            return self
-        counts = np.ones(len(sample.x)) if sample.counts is None else sample.counts
-        u, v, slope = self.terms[0], self.terms[1], self.line.slope / self.frame.unit_slope
-        along = (u if self.kind == "y-on-x" else v if self.kind == "x-on-y" else slope * u + v) ** 2
-        shares = along / (counts * along).sum()
-        freedom = 1 / min(max(1.4 * ((counts * shares * shares).sum() - 1.5 / self.n), 1 / most), 1 / 1.5)
-        changes, notes = self.leave_one_out(sample).slope / slope_se, self.notes
-        if not (has_line := np.isfinite(changes)).all():
-            changes, freedom = np.where(has_line, changes, 0.0), 1
-            notes += ("The line rests on single points: without one of them there is none. Its limits are rough.",)
-        variance = (self.n - 1) * np.average((changes - np.average(changes, weights=counts)) ** 2, weights=counts)
-        analytic = self.analytic._replace(freedom=float(freedom), widening=math.sqrt(max(variance, 1.0)))
-        return replace(self, analytic=analytic, notes=notes)
+        spread, concentration, *_ = self.influence_sums(level)
+        if spread.slope_se == 0:
+            return symmetric(spread, t_quantile(level, self.df))
+        df = 1 / min(max(1.4 * (concentration - 1.5 / self.n), 1 / self.df), 1 / 1.5)
+        slopes = self.leave_one_out().slope
+        is_rough = not (has_line := np.isfinite(slopes)).all()
+        left_out = Spread.of(Changes(np.where(has_line, slopes, 0.0), 0 * self.terms[0]), self.sample.counts)
+        widening = max(left_out.as_jackknife(self.n).slope_se / spread.slope_se, 1.0)
+        note = "The line rests on single points: without one of them there is none. Its limits are rough."
+        return symmetric(spread, widening * t_quantile(level, 1 if is_rough else df), {note: is_rough})
 
-    def refit(self, sample: Sample, counts: Floats) -> Changes:
+    def refit(self, counts: Floats) -> Changes:
         return self._changes(np.einsum("ij,kj->ik", self.terms, counts) / counts.sum(axis=1))
 
-    def leave_one_out(self, sample: Sample) -> Changes:
+    def leave_one_out(self) -> Changes:
         def work(rows: slice) -> Changes:
             return self._changes((self.sums[:, None] - self.terms[:, rows]) / (self.n - 1))
 

@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass
 
 from obliq.core.solver import BISECTING, STANDARDISED, Rule, error_rule
-from obliq.data.sample import Sample
 from obliq.data.values import as_number
+from obliq.data.variables import Variables
 from obliq.errors import ObliqError
-from obliq.methods.base import RESAMPLING
-from obliq.methods.moment_line import MomentLine
+from obliq.methods.base import parameter
+from obliq.methods.moment.line import MomentLine
+from obliq.methods.request import RESAMPLING
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class YOnX(MomentLine):
     assumes = "x is exact; all the error is in y"
     promises = ("units", "shift")
 
-    def rule(self, sample: Sample | None) -> Rule:
+    def rule(self, variables: Variables) -> Rule:
         return error_rule(0.0, 0.0, 1.0)
 
 
@@ -31,7 +32,7 @@ class XOnY(MomentLine):
     assumes = "y is exact; all the error is in x"
     promises = ("units", "shift")
 
-    def rule(self, sample: Sample | None) -> Rule:
+    def rule(self, variables: Variables) -> Rule:
         return error_rule(1.0, 0.0, 0.0)
 
 
@@ -43,7 +44,7 @@ class Orthogonal(MomentLine):
     assumes = "errors of equal size in x and y; depends on the units"
     promises = ("swap", "shift")
 
-    def rule(self, sample: Sample | None) -> Rule:
+    def rule(self, variables: Variables) -> Rule:
         return error_rule(1.0, 0.0, 1.0)
 
 
@@ -51,7 +52,7 @@ class Orthogonal(MomentLine):
 class Oblique(MomentLine):
     """Minimises distances along the slope `direction`: inf is y on x, and 0 is x on y (McCartin 2012, eq. 13)."""
 
-    direction: float | None = None
+    direction: float | None = parameter(None, "The slope to project along.")
 
     name = "oblique"
     assumes = "every error lies along one given direction"
@@ -61,7 +62,7 @@ class Oblique(MomentLine):
             raise ObliqError("oblique needs the slope to project along: Oblique(direction=…), or --direction.")
         object.__setattr__(self, "direction", as_number(self.direction, "direction", infinite=True))
 
-    def rule(self, sample: Sample | None) -> Rule:
+    def rule(self, variables: Variables) -> Rule:
         assert self.direction is not None
         return error_rule(0.0, 0.0, 1.0) if math.isinf(self.direction) else error_rule(1.0, self.direction, 0.0)
 
@@ -74,7 +75,7 @@ class SMA(MomentLine):
     assumes = "each error is in proportion to its variable's spread"
     has_error_model = False
 
-    def rule(self, sample: Sample | None) -> Rule:
+    def rule(self, variables: Variables) -> Rule:
         return Rule(STANDARDISED)
 
 
@@ -88,5 +89,5 @@ class Bisector(MomentLine):
     intervals = ("robust", *RESAMPLING)
     has_error_model = False
 
-    def rule(self, sample: Sample | None) -> Rule:
+    def rule(self, variables: Variables) -> Rule:
         return Rule(BISECTING)

@@ -6,12 +6,13 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from obliq.core.solver import Rule, error_rule
-from obliq.data.sample import Sample
 from obliq.data.scales import LINEAR, Scales
 from obliq.data.units import unit_of
 from obliq.data.values import as_amount, as_number, in_unit, is_many
+from obliq.data.variables import Variables
 from obliq.errors import ObliqError
-from obliq.methods.moment_line import MomentLine
+from obliq.methods.base import parameter
+from obliq.methods.moment.line import MomentLine
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,11 +24,11 @@ class Deming(MomentLine):
     lam = inf is y on x, lam = 0 is x on y, and lam = mu² is oblique regression along mu.
     """
 
-    x_sd: Any = None
-    y_sd: Any = None
-    corr: float = 0.0
-    lam: float | None = None
-    mu: float = 0.0
+    x_sd: Any = parameter(None, "The standard deviation of the error in x.")
+    y_sd: Any = parameter(None, "The standard deviation of the error in y.")
+    corr: float = parameter(0.0, "The correlation of the two errors.")
+    lam: float | None = parameter(None, "var(y error)/var(x error), in place of the two errors.")
+    mu: float = parameter(0.0, "cov(errors)/var(x error), beside that ratio.")
 
     name = "deming"
     assumes = "errors in a known ratio, the same at every point"
@@ -43,8 +44,8 @@ class Deming(MomentLine):
                     object.__setattr__(self, field.name, as_number(value, field.name, infinite=field.name == "lam"))
         self._rule_on(LINEAR.with_units(unit_of(self.x_sd), unit_of(self.y_sd)))
 
-    def rule(self, sample: Sample | None) -> Rule:
-        return self._rule_on(LINEAR if sample is None else sample.scales)
+    def rule(self, variables: Variables) -> Rule:
+        return self._rule_on(variables.scales)
 
     def _rule_on(self, scales: Scales) -> Rule:
         if self.lam is not None and self.x_sd is None and self.y_sd is None and not self.corr:

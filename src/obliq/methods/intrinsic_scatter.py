@@ -9,9 +9,11 @@ import numpy as np
 
 from obliq.arrays import Floats
 from obliq.core.line import Line
+from obliq.core.spread import Changes, Spread
+from obliq.core.uncertainty import Uncertainty, symmetric, t_quantile
 from obliq.data.sample import Sample
 from obliq.errors import NoLine
-from obliq.methods.base import Analytic, Anchor, Changes, Estimate, degrees_of_freedom
+from obliq.methods.base import Anchor, Estimate, degrees_of_freedom
 from obliq.methods.point_errors import Frame, PointErrorMethod
 from obliq.methods.scatter_likelihood import HEIGHT, MEAN_X, SCATTER_VARIANCE, SLOPE, Likelihood, Point
 
@@ -27,7 +29,7 @@ class IntrinsicScatter(PointErrorMethod):
     assumes = "each point's errors are known, and the true points scatter vertically about the line"
     promises = ("units", "shift")
 
-    def estimate(self, sample: Sample, anchor: Anchor) -> tuple[Sample, Estimate]:
+    def estimate(self, sample: Sample, anchor: Anchor) -> Estimate:
         sample, cloud, frame, points, counts = self.measure(sample, anchor)
         if cloud.x_ss == 0:
             raise NoLine(
@@ -45,16 +47,15 @@ class IntrinsicScatter(PointErrorMethod):
         freedom = degrees_of_freedom(n, anchor)
         middle = 0.0 if anchor else mean_x
         scatter = math.sqrt(variance) * frame.unit_y
-        return sample, _Estimate(
-            line=frame.line(
-                middle, (base_height + base_slope * middle) + (height + slope * middle), base_slope + slope
-            ),
-            n=n,
+        return _Estimate(
+            self,
+            sample,
+            frame.line(middle, (base_height + base_slope * middle) + (height + slope * middle), base_slope + slope),
             anchor=anchor,
             reading_sd=partial(_constant, scatter),
-            analytic=_analytic(likelihood, best, frame, n / max(freedom, 1), freedom),
-            statistics={"scatter": scatter},
-            notes=() if variance else ("The errors explain all the scatter, so the intrinsic scatter is 0.",),
+            spread=_analytic(likelihood, best, frame, n / max(freedom, 1)),
+            extras={"scatter": scatter},
+            notes={"The errors explain all the scatter, so the intrinsic scatter is 0.": not variance},
             frame=frame,
             likelihood=likelihood,
             best=best,
@@ -109,7 +110,7 @@ def _maximum(likelihood: Likelihood) -> Point | None:
     return max((peak for peak in peaks if peak is not None), key=lambda peak: peak.log_likelihood, default=None)
 
 
-def _analytic(likelihood: Likelihood, best: Point, frame: Frame, inflation: float, freedom: int) -> Analytic:
+def _analytic(likelihood: Likelihood, best: Point, frame: Frame, inflation: float) -> Spread:
     """From the observed information. With n/ν and t, it is the textbook interval when the errors vanish."""
     free = likelihood.free(with_scatter=best.parameters[SCATTER_VARIANCE] > 0)
     covariance = np.zeros((5, 5))
@@ -118,7 +119,7 @@ def _analytic(likelihood: Likelihood, best: Point, frame: Frame, inflation: floa
     height_variance = max(covariance[HEIGHT, HEIGHT] - lean * covariance[HEIGHT, SLOPE], 0.0)
     pivot = 0.0 if likelihood.anchored else float(-lean - best.parameters[MEAN_X]) * frame.unit_x
     slope_se = math.sqrt(covariance[SLOPE, SLOPE]) * frame.unit_slope
-    return Analytic(slope_se, pivot, math.sqrt(height_variance) * frame.unit_y, freedom)
+    return Spread(slope_se, pivot, math.sqrt(height_variance) * frame.unit_y)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -126,20 +127,24 @@ class _Estimate(Estimate):
     frame: Frame
     likelihood: Likelihood
     best: Point
+    spread: Spread
 
-    def refit(self, sample: Sample, counts: Floats) -> Changes:
+    def own_interval(self, name: str, level: float) -> Uncertainty:
+        return symmetric(self.spread, t_quantile(level, self.df))
+
+    def refit(self, counts: Floats) -> Changes:
         peaks = (self.likelihood._replace(counts=row).maximise(self.best.parameters) for row in counts)
         moves = np.array([np.full(5, np.nan) if peak is None else peak.parameters for peak in peaks])
         moves -= self.best.parameters
         slopes = moves[:, SLOPE] * self.frame.unit_slope
         return Changes(slopes, moves[:, HEIGHT] * self.frame.unit_y + slopes * self.line.offset_x)
 
-    def statistics_at(self, level: float) -> dict[str, Any]:
+    def extra_limits(self, level: float) -> dict[str, Any]:
         """Profile-likelihood limits for the scatter, which reach 0 where the data allow none."""
         from scipy.optimize import brentq
         from scipy.special import stdtrit
 
-        freedom, best = self.degrees_of_freedom, self.best
+        freedom, best = self.df, self.best
         # The drop at which the ratio test of a normal mean is exactly Student's; it tends to χ²₁/2.
         drop = self.n * math.log1p(stdtrit(freedom, (1 - level) / 2) ** 2 / freedom) / 2
 

@@ -15,7 +15,8 @@ from obliq.data.sample import Sample
 from obliq.data.units import Amount, unit_of
 from obliq.data.values import as_amount, as_floats, is_many
 from obliq.errors import NoLine, ObliqError
-from obliq.methods.base import RESAMPLING, Anchor, Method, require_points
+from obliq.methods.base import Anchor, Method, parameter
+from obliq.methods.request import RESAMPLING
 
 # An error this many times the spread of the data, or this many times smaller, has a fourth power that float64 holds.
 _FARTHEST_ERROR = 1e60
@@ -62,11 +63,16 @@ class Measured(NamedTuple):
 class PointErrorMethod(Method):
     """Each of x_sd, y_sd and corr is one number, a value for each point, or the name of a column."""
 
-    x_sd: Any = None
-    y_sd: Any = None
-    corr: Any = 0.0
+    x_sd: Any = parameter(None, "The standard deviation of the error in x.", per_point=True)
+    y_sd: Any = parameter(None, "The standard deviation of the error in y.", per_point=True)
+    corr: Any = parameter(0.0, "The correlation of the two errors.", per_point=True)
 
     intervals: ClassVar[tuple[str, ...]] = ("analytic", *RESAMPLING)
+    takes_anchor = takes_counts = True
+
+    @property
+    def promises(self) -> tuple[str, ...]:
+        return ("swap", "units", "shift")
 
     def __post_init__(self) -> None:
         if self.x_sd is None or self.y_sd is None:
@@ -74,8 +80,8 @@ class PointErrorMethod(Method):
                 f"{self.name} needs x_sd and y_sd (--x-sd and --y-sd): numbers, values or columns. "
                 "Use 0 where a variable is exact."
             )
-        for name, value in self.per_point().items():
-            if not isinstance(value, str) and not is_many(value):
+        for name in ("x_sd", "y_sd", "corr"):
+            if not isinstance(value := getattr(self, name), str) and not is_many(value):
                 object.__setattr__(self, name, as_amount(value, name))
 
     def __eq__(self, other: object) -> bool:
@@ -85,9 +91,6 @@ class PointErrorMethod(Method):
 
     def __hash__(self) -> int:
         return hash((self.name, *self.parameters.items()))
-
-    def per_point(self) -> dict[str, Any]:
-        return {"x_sd": self.x_sd, "y_sd": self.y_sd, "corr": self.corr}
 
     def standard_deviation(self, given: Floats, values: Floats) -> Floats:
         """An error as given, at these values in the original units, as an absolute 1σ."""
@@ -105,8 +108,7 @@ class PointErrorMethod(Method):
         return errors
 
     def measure(self, sample: Sample, anchor: Anchor) -> Measured:
-        sample, cloud = summarise(sample.complete())
-        require_points(int(cloud.n), sample.n_dropped, anchor, sample.n_omitted)
+        sample, cloud = summarise(sample)
         x_sd, y_sd, corr = self.scaled_errors(sample)
         origin_x, unit_x = _origin_and_unit(sample.x, x_sd, None if anchor is None else anchor[0])
         origin_y, unit_y = _origin_and_unit(sample.y, y_sd, None if anchor is None else anchor[1])

@@ -9,11 +9,12 @@ from obliq.arrays import Floats
 from obliq.core.ends import end_points, ends_of, ranges
 from obliq.core.solver import Rule, error_rule
 from obliq.data.sample import Sample
+from obliq.data.variables import Variables
 from obliq.elementwise import choose
-from obliq.errors import NoLine, ObliqError
-from obliq.methods.base import RESAMPLING
-from obliq.methods.moment_line import MomentLine
-from obliq.methods.moment_refits import Lever
+from obliq.errors import NoLine
+from obliq.methods.moment.line import MomentLine
+from obliq.methods.moment.refits import Lever
+from obliq.methods.request import RESAMPLING
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,10 @@ class RangedMA(MomentLine):
     has_error_model = False
     needs_ends = True
 
-    def rule(self, sample: Sample | None) -> Rule:
-        return self.rules(sample, None)[0]
+    def rule(self, variables: Variables) -> Rule:
+        raise AssertionError("The rule comes from the points.")
 
-    def rules(self, sample: Sample | None, ends: Floats | None) -> tuple[Rule, tuple[Lever, ...]]:
-        if sample is None:
-            raise ObliqError("ranged-ma needs the ranges of x and y, which moments do not hold. Use fit on the data.")
+    def rules(self, sample: Sample, ends: Floats | None) -> tuple[Rule, tuple[Lever, ...]]:
         ends = ends_of(sample) if ends is None else ends
         for axis, size in zip("xy", ranges(ends), strict=True):
             if ends.ndim == 2 and size == 0:

@@ -8,15 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from obliq.arrays import Floats
+from obliq.core.arc import Arc
 from obliq.core.line import Line
 from obliq.core.solver import SOLVED, error_rule, solve
+from obliq.core.spread import Changes, Spread
 from obliq.core.summary import about, summarise, summarise_rows
 from obliq.data.sample import Sample
 from obliq.data.values import as_number, for_kernels
+from obliq.data.variables import Variables
 from obliq.errors import NoLine, ObliqError
 from obliq.kernels import accumulate, kernel
-from obliq.methods.base import RESAMPLING, Anchor, Changes, Estimate, Method, degrees_of_freedom, require_points
+from obliq.methods.base import Anchor, Estimate, Influence, InfluenceSums, Method, degrees_of_freedom, parameter
 from obliq.methods.point_errors import as_no_line
+from obliq.methods.request import RESAMPLING
 
 _MOST_ROUNDS = 1000
 _SETTLED = 1e-13
@@ -35,13 +39,14 @@ class WeightedDeming(Method):
     `WeightedDeming(lam=…)` is Linnet's form, for x and y in the same units, with lam = var(y error)/var(x error).
     """
 
-    x_cv: float | None = None
-    y_cv: float | None = None
-    lam: float | None = None
+    x_cv: float | None = parameter(None, "The coefficient of variation of x.")
+    y_cv: float | None = parameter(None, "The coefficient of variation of y.")
+    lam: float | None = parameter(None, "var(y error)/var(x error), in place of the two errors.")
 
     name = "weighted-deming"
     assumes = "errors in a known ratio, and in proportion to the level"
     intervals = ("robust", *RESAMPLING)
+    takes_anchor = takes_counts = True
 
     @property
     def promises(self) -> tuple[str, ...]:
@@ -78,11 +83,12 @@ class WeightedDeming(Method):
         size = max(model)
         return model[0] / size, model[1] / size, model[2] / size, model[3] / size
 
-    def estimate(self, sample: Sample, anchor: Anchor) -> tuple[Sample, Estimate]:
-        if sample.scales.log:
+    def check(self, variables: Variables, anchor: Anchor) -> None:
+        if variables.scales.log:
             raise ObliqError("A constant CV is a constant error in the logarithm. With log, use deming and lam.")
-        sample, cloud = summarise(sample.complete())
-        require_points(n := int(cloud.n), sample.n_dropped, anchor, sample.n_omitted)
+
+    def estimate(self, sample: Sample, anchor: Anchor) -> Estimate:
+        cloud = summarise(sample)[1]
         for axis in "xy":
             way_out = "Errors in proportion to the level need positive levels. Remove the row, or use deming."
             sample.refuse_rows(sample.columns[axis] <= 0, axis, "not positive", way_out)
@@ -111,10 +117,11 @@ class WeightedDeming(Method):
         line = Line(trial[0] * unit_x, trial[1] * unit_y, 0.0, 0.0, trial[2] * unit_y / unit_x)
         weights = 1 / _residual_variance(model, trial[2], *levels)
         residuals = (points[1] - trial[1]) - trial[2] * (points[0] - trial[0])
-        scale = math.sqrt((counts * weights * residuals**2).sum() / (degrees_of_freedom(n, anchor) or math.nan))
-        return sample, WeightedEstimate(
-            line=line,
-            n=n,
+        scale = math.sqrt((counts * weights * residuals**2).sum() / (degrees_of_freedom(cloud.n, anchor) or math.nan))
+        return WeightedEstimate(
+            self,
+            sample,
+            line,
             anchor=anchor,
             direction=None
             if self.lam is None
@@ -149,7 +156,39 @@ class Settled(NamedTuple):
 class WeightedEstimate(Estimate):
     state: Settled
 
-    def refit(self, sample: Sample, counts: Floats) -> Changes:
+    def influence(self) -> Influence:
+        return self._linearised()[0]
+
+    def influence_sums(self, level: float) -> InfluenceSums:
+        (slope, height, leverage), arc = self._linearised()
+        if arc.slope_per_turn == 0:
+            return InfluenceSums(Spread(0.0, 0.0, 0.0), 0.0)
+        if arc.roundness >= 1:
+            return InfluenceSums(Spread(math.inf, 0.0, math.inf), 0.0)
+        spread = Spread.of(Changes(slope, height), self.sample.counts)
+        unevenness = (spread.slope_se / arc.slope_per_turn * (1 - arc.roundness)) ** 2 * self.df
+        return InfluenceSums(spread, self.total(leverage * leverage), unevenness, arc)
+
+    def _linearised(self) -> tuple[Influence, Arc]:
+        """From the two estimating equations. To first order the weights are independent of the residuals."""
+        state, total = self.state, self.total
+        weights, residuals, (x_sd, y_sd), slope = state.weights, state.residuals, state.sds, state.trial[2]
+        scores, unit_slope = weights * residuals, state.unit_y / state.unit_x
+        shifts = scores * slope * x_sd * x_sd
+        along = (state.points[0] - state.trial[0]) + shifts
+        information = total(weights * along * along)
+        arc = Arc(
+            math.sqrt(total(scores * residuals) / information) * unit_slope,
+            math.copysign(math.sqrt(total(weights * shifts * shifts) / information), slope),
+            total(weights * (scores * x_sd * y_sd) ** 2) / information,
+        )
+        leverage, per_weight = weights * along * along / information, 0.0 if self.anchor else 1 / total(weights)
+        remainder = 1 - leverage - weights * per_weight
+        scores = scores / np.where(remainder < 1e-12, np.nan, remainder)
+        turns = scores * along * (unit_slope / (information * (1 - arc.roundness) or math.nan))
+        return Influence(turns, scores * per_weight * state.unit_y, leverage), arc
+
+    def refit(self, counts: Floats) -> Changes:
         state, (pivot, height, slope) = self.state, self.state.trial
         anchored = self.anchor is not None
         trials = [_settle(state.points, row, state.model, anchored, state.trial, state.levels.copy()) for row in counts]

@@ -9,11 +9,14 @@ import numpy as np
 from obliq.arrays import Floats
 from obliq.core.line import Points
 from obliq.core.solver import ROUNDING
+from obliq.core.spread import Changes, Spread
+from obliq.core.uncertainty import Uncertainty, symmetric, t_quantile
 from obliq.data.sample import Sample
 from obliq.data.values import as_number
 from obliq.errors import NoLine, ObliqError
-from obliq.methods.base import RESAMPLING, Analytic, Anchor, Changes, Estimate, degrees_of_freedom
+from obliq.methods.base import Anchor, Estimate, Method, degrees_of_freedom, parameter
 from obliq.methods.point_errors import Measured, PointErrorMethod, as_no_line
+from obliq.methods.request import RESAMPLING
 from obliq.methods.york_search import Node, search
 
 # Another minimum is a rival if its χ² is within this many MSWDs (at least 1) of the best: three standard errors.
@@ -30,8 +33,8 @@ class York(PointErrorMethod):
     that scatter by more than their errors.
     """
 
-    sigma: float = 1.0
-    percent: bool = False
+    sigma: float = parameter(1.0, "2 if the errors are given as 2σ.")
+    percent: bool = parameter(False, "The errors are percentages of the values.", kind=bool)
 
     name = "york"
     assumes = "each point's errors are known, and explain all the scatter"
@@ -46,7 +49,7 @@ class York(PointErrorMethod):
             raise ObliqError(f"percent is {self.percent!r}. Give True or False.")
 
     def reading(self) -> dict[str, Any]:
-        return self.per_point() | {"percent": self.percent}
+        return self.per_point | {"percent": self.percent}
 
     def standard_deviation(self, given: Floats, values: Floats) -> Floats:
         return (given * np.abs(values) / 100 if self.percent else given) / self.sigma
@@ -60,7 +63,7 @@ class York(PointErrorMethod):
                 sample.refuse_rows(is_exact & zeros & (sample.columns[f"{axis}_sd"] > 0), axis, "zero", way_out)
         return super().error_ellipses(sample)
 
-    def estimate(self, sample: Sample, anchor: Anchor) -> tuple[Sample, Estimate]:
+    def estimate(self, sample: Sample, anchor: Anchor) -> Estimate:
         measured = self.measure(sample, anchor)
         for row, axis in enumerate("xy"):
             if not measured.points[row].any():
@@ -78,19 +81,26 @@ class York(PointErrorMethod):
                 "every line through it fits equally well. Check the columns and the errors.",
                 "round cloud" if measured.points[:2].any() else "one place",
             )
-        return measured.sample, _describe(measured, anchor, best, rival)
+        return _describe(self, measured, anchor, best, rival)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class YorkEstimate(Estimate):
     measured: Measured
     typical_direction: float
+    spread: Spread
+
+    def own_interval(self, name: str, level: float) -> Uncertainty:
+        if name == "analytic":
+            return symmetric(self.spread, t_quantile(level, math.inf))
+        note = f"The standard errors are scaled by √MSWD = {math.sqrt(self.extras['mswd']):.3g}, and the limits use t."
+        return symmetric(self.spread.times(self.extras["mswd"]), t_quantile(level, self.df), {note: True})
 
     @property
     def worst_slope(self) -> float:
         return self.typical_direction
 
-    def refit(self, sample: Sample, counts: Floats) -> Changes:
+    def refit(self, counts: Floats) -> Changes:
         frame, points = self.measured.frame, self.measured.points
         found = np.array([search(points, row, self.anchor is not None, 0.0)[0] for row in counts])
         cos, sin = np.cos(found[:, 0]), np.sin(found[:, 0])
@@ -99,7 +109,7 @@ class YorkEstimate(Estimate):
         return Changes(slopes * frame.unit_slope - self.line.slope, heights * frame.unit_y - self.line.offset_y)
 
 
-def _describe(measured: Measured, anchor: Anchor, best: Node, rival: Node) -> YorkEstimate:
+def _describe(method: Method, measured: Measured, anchor: Anchor, best: Node, rival: Node) -> YorkEstimate:
     from scipy.special import chdtrc
 
     sample, cloud, frame, (u, v, x_error, shared, y_error), counts = measured
@@ -144,18 +154,19 @@ def _describe(measured: Measured, anchor: Anchor, best: Node, rival: Node) -> Yo
     statistics: dict[str, Any] = {
         "mswd": mswd,
         "mswd_p_value": p_value,
-        "adjusted": Points(*map(sample.by_input_row, adjusted)),
-        "chi2_shares": sample.by_input_row(counts * pulls * residuals / (chi2 or math.inf)),
+        "adjusted": Points(*map(sample.provenance.by_input_row, adjusted)),
+        "chi2_shares": sample.provenance.by_input_row(counts * pulls * residuals / (chi2 or math.inf)),
     }
     toward_u, toward_v = (weights * first * x_error).sum(), (weights * (first * shared + second * y_error)).sum()
     return YorkEstimate(
-        line=line,
-        n=int(cloud.n),
+        method,
+        sample,
+        line,
         anchor=anchor,
-        analytic=Analytic(slope_se, 0.0, height_se, math.inf),
-        default_interval="scaled" if p_value < _OVERDISPERSED else None,
-        statistics=statistics,
-        notes=tuple(notes),
+        extras=statistics,
+        notes=dict.fromkeys(notes, True),
+        defaults={"scaled": p_value < _OVERDISPERSED},
+        spread=Spread(slope_se, 0.0, height_se),
         measured=measured,
         typical_direction=float(toward_v / toward_u) * frame.unit_slope if toward_u else math.inf,
     )

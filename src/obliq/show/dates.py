@@ -8,8 +8,8 @@ def date_axes(sample: Sample) -> str:
     """Of "xy". Dates are plain days by now, and only the note on how they were counted tells them from numbers."""
 
     def holds_dates(axis: str) -> bool:
-        subjects = sample.describe(axis), f"Column {sample.labels.get(axis)!r}"
-        return any(note.startswith(f"{subject} {DATE_UNIT}") for note in sample.notes for subject in subjects)
+        subjects = sample.describe(axis), f"Column {sample.variables.labels.get(axis)!r}"
+        return any(note.startswith(f"{subject} {DATE_UNIT}") for note in sample.variables.notes for subject in subjects)
 
     return "".join(
         axis for axis, scale in zip("xy", sample.scales, strict=True) if holds_dates(axis) and not scale.is_log

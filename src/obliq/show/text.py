@@ -4,7 +4,6 @@ import math
 
 from obliq.fitting.fits import Fits
 from obliq.fitting.result import Fit
-from obliq.methods import METHODS
 from obliq.show.equation import equation
 from obliq.show.layout import labelled, note_lines, paragraphs, printable, table_lines, wrap
 from obliq.show.numbers import error_of, format_level, format_number, format_range, least_error
@@ -22,9 +21,10 @@ def method_title(fit: Fit | Fits) -> str:
 
 def fit_facts(fit: Fit) -> list[tuple[str, str]]:
     """What a reader should know beside the numbers, as labels and values."""
-    facts = [("Method", method_title(fit)), ("Assumes", METHODS[fit.method].assumes), ("Points", _points(fit))]
+    facts = [("Method", method_title(fit)), ("Assumes", fit.assumes), ("Points", _points(fit))]
     if fit.mswd is not None:
         facts.append(("MSWD", f"{fit.mswd:.4g}, p = {fit.mswd_p_value:.3g}" if fit.mswd >= 0 else "n/a"))
+    facts += [(name[:1].upper() + name[1:11], f"{value:.6g}") for name, value in fit.extras.items()]
     if fit.scatter is not None:
         limits = ", interval {:.4g} to {:.4g}".format(*fit.scatter_ci) if fit.scatter_ci else ""
         facts.append(("Scatter", f"{fit.scatter:.4g}{limits}"))

@@ -20,10 +20,10 @@ def point_columns(fit: Fit, method: Method, data: Any, omit: Any = None) -> dict
     usable = np.all([sample.columns[axis] > 0 for axis in fit.log or ""], axis=0)
     x, y = np.where(usable, sample.x, np.nan), np.where(usable, sample.y, np.nan)
     errors = method.error_ellipses(sample)
-    found = {"x": given.by_input_row(given.x), "y": given.by_input_row(given.y)}
-    found |= {name: sample.by_input_row(values) for name, values in _beside(fit, x, y, errors).items()}
+    found = {"x": given.provenance.by_input_row(given.x), "y": given.provenance.by_input_row(given.y)}
+    found |= {name: sample.provenance.by_input_row(values) for name, values in _beside(fit, x, y, errors).items()}
     columns: dict[str, Any] = found if fit.chi2_shares is None else found | {"chi2_share": fit.chi2_shares}
-    if (omitted := given.omitted) is None:
+    if (omitted := given.provenance.omitted) is None:
         return columns
     reasons = dict(zip(omitted.rows.tolist(), omitted.reasons, strict=True))
     columns["omitted"] = [reasons.get(row) for row in range(len(found["x"]))]

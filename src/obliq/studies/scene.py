@@ -5,19 +5,21 @@ from typing import Any
 import numpy as np
 
 from obliq.core.line import Points
-from obliq.core.moments import Moments
 from obliq.core.summary import about
-from obliq.core.tally import summarise_any
-from obliq.data.sample import Missing, Sample
+from obliq.data.provenance import Missing
+from obliq.data.sample import Sample
 from obliq.errors import ObliqError
-from obliq.fitting.reading import find_rows
+from obliq.fitting.assembly import as_anchor
+from obliq.fitting.moments import Moments
 from obliq.fitting.result import Fit
-from obliq.fitting.verbs import as_anchor, report
-from obliq.intervals import Request, Rng
+from obliq.fitting.single import fit_rows, read_rows
 from obliq.methods import as_method
-from obliq.methods.base import Estimate, Method, require_points
+from obliq.methods.base import Method, require_points
 from obliq.methods.classical import Orthogonal, XOnY, YOnX
-from obliq.methods.moment_line import MomentEstimate, MomentLine
+from obliq.methods.moment.estimate import MomentEstimate
+from obliq.methods.moment.line import MomentLine
+from obliq.methods.request import Request, Rng
+from obliq.methods.summaries import summarise_any
 
 
 class Scene:
@@ -48,24 +50,22 @@ class Scene:
         self.method = None if method is None else as_method(method)
         reader = self.method or YOnX()
         self.level = (request := self.request(reader)).level
-        can_stream = may_stream and request.can_stream(reader)
-        rows = find_rows(x, y, reader, can_stream, data=data, counts=counts, omit=omit, log=log, missing=missing)
-        self._parts = None if isinstance(rows, Sample) else rows
-        self.sample, self._cloud, _ = summarise_any(
-            rows.complete() if isinstance(rows, Sample) and reader.per_point() else rows
-        )
+        reading = {"data": data, "counts": counts, "omit": omit, "log": log, "missing": missing}
+        rows = read_rows(x, y, reader, request if may_stream else None, **reading)
+        self._rows = rows.complete() if isinstance(rows, Sample) and reader.per_point else rows
+        self.sample, self._cloud, _ = summarise_any(self._rows)
         self.anchor = as_anchor(through, self.sample.scales)
         self.n = int(self._cloud.n)
-        require_points(self.n, self.sample.n_dropped, self.anchor, self.sample.n_omitted)
-        self.x_name, self.y_name = (self.sample.labels.get(axis, axis) for axis in "xy")
-        self.notes = list(self.sample.notes)
+        require_points(self.n, self.anchor, self.sample.provenance)
+        self.x_name, self.y_name = (self.sample.variables.labels.get(axis, axis) for axis in "xy")
+        self.notes = list(self.sample.variables.notes)
 
     @property
     def omitted(self) -> Points:
         """The omitted points that have a place on the axes, in the units of the line."""
-        if self.sample.omitted is None:
+        if self.sample.provenance.omitted is None:
             return Points(np.empty(0), np.empty(0))
-        x, y = self.sample.omitted.on_scales(self.sample.scales)
+        x, y = self.sample.provenance.omitted.on_scales(self.sample.scales)
         return Points(x[~np.isnan(x)], y[~np.isnan(x)])
 
     @property
@@ -74,21 +74,16 @@ class Scene:
         return Moments(self._cloud if self.anchor is None else about(self._cloud, *self.anchor))
 
     def request(self, method: Method) -> Request:
-        return Request.of(method, *self._asked)
+        return method.request(*self._asked)
 
     def moment_estimate(self, method: MomentLine) -> MomentEstimate:
-        return method.estimate_from(self._cloud, self.anchor, self.sample)
-
-    def estimate(self, method: Method, interval: str | None = None) -> Estimate:
-        if isinstance(method, MomentLine):
-            return self.moment_estimate(method)
-        return method.estimate_for(self.sample, self.anchor, interval, self.level)[1]
+        return method.estimate_rows(self._rows, self.anchor, Request())
 
     def fit(self, method: Method | str, *, noted: bool = True, bare: bool = False) -> Fit:
         """A `bare` fit has no interval."""
         method = as_method(method)
         request = Request(None, self.level, 0, 0) if bare else self.request(method)
-        fit = report(method, self.estimate(method, request.interval), self.sample, request, self.through, self._parts)
+        fit = fit_rows(self._rows, method, request, self.through)
         if noted:
             self.notes += [note for note in fit.notes if note not in self.notes]
         return fit

@@ -4,13 +4,13 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from obliq.data.sample import Missing
+from obliq.data.provenance import Missing
 from obliq.errors import ObliqError
 from obliq.fitting.plain import public_fields
 from obliq.fitting.result import Fit
 from obliq.forks import survives_fork
-from obliq.intervals import Rng
 from obliq.methods.classical import SMA, Bisector, Orthogonal, XOnY, YOnX
+from obliq.methods.request import Rng
 from obliq.studies.scene import Scene
 
 _LINES = (YOnX(), XOnY(), Orthogonal(), SMA(), Bisector())
@@ -99,9 +99,11 @@ def compare_lines(
     if not fits:
         raise ObliqError(refusals[YOnX.name])
 
-    notes = [*sample.notes, *refusals.values()]
+    notes = [*sample.variables.notes, *refusals.values()]
     notes += [f"{name} has no {interval} interval." for name, fit in fits.items() if fit.interval != interval]
-    for note in dict.fromkeys(note for fit in fits.values() for note in fit.notes if note not in sample.notes):
+    for note in dict.fromkeys(
+        note for fit in fits.values() for note in fit.notes if note not in sample.variables.notes
+    ):
         notes.append(f"{', '.join(name for name, fit in fits.items() if note in fit.notes)}: {note}")
     ends = [fits[name].slope for name in (YOnX.name, XOnY.name) if name in fits]
     slope_range = min(ends), max(ends)
@@ -114,8 +116,8 @@ def compare_lines(
         verdict=verdict,
         r=scene.moments.r,
         n=scene.n,
-        n_dropped=sample.n_dropped,
-        n_omitted=sample.n_omitted,
+        n_dropped=sample.provenance.n_dropped,
+        n_omitted=sample.provenance.n_omitted,
         notes=tuple(notes),
     )
 

@@ -6,13 +6,15 @@ from functools import cache
 import numpy as np
 
 from obliq.arrays import Floats
+from obliq.data.parts import Parts
 from obliq.data.sample import Sample
 from obliq.errors import ObliqError
-from obliq.methods.base import Anchor, Estimate
+from obliq.methods.base import Anchor, Estimate, parameter
 from obliq.methods.median.line import MedianLine, Ranker
 from obliq.methods.median.pair_slopes import CountedPairs, Kind, ListedPairs, Ranked
 from obliq.methods.median.point_medians import CountedMedians, ListedMedians
 from obliq.methods.median.points import SortedPoints, run_starts
+from obliq.methods.request import Request
 
 MOST_ROWS_BOOTSTRAPPED_BY_DEFAULT = 1000
 _GROSS_SCALE_RATIO = 3.0
@@ -46,7 +48,7 @@ class PassingBablok(MedianLine):
     which is free of units.
     """
 
-    equivariant: bool = False
+    equivariant: bool = parameter(False, "The form that is free of units.", kind=bool)
 
     name = "passing-bablok"
     assumes = "errors of any distribution, in the ratio of the slope; outliers are allowed"
@@ -99,14 +101,12 @@ class RepeatedMedian(MedianLine):
         medians = (ListedMedians if listed else CountedMedians)(points)
         return lambda counts: (medians.ranked(counts), points.unit_slope)
 
-    def estimate_for(
-        self, sample: Sample, anchor: Anchor, interval: str | None, level: float
-    ) -> tuple[Sample, Estimate]:
-        sample, estimate = super().estimate_for(sample, anchor, None, level)
-        if interval == "auto" and len(sample.x) > MOST_ROWS_BOOTSTRAPPED_BY_DEFAULT:
+    def estimate_rows(self, rows: Sample | Parts, anchor: Anchor, request: Request) -> Estimate:
+        estimate = super().estimate_rows(rows, anchor, request)
+        if request.interval == "auto" and len(estimate.sample.x) > MOST_ROWS_BOOTSTRAPPED_BY_DEFAULT:
             note = (
                 f"Past {MOST_ROWS_BOOTSTRAPPED_BY_DEFAULT:,} rows the repeated median has no interval by default, "
                 "because its bootstrap is slow. Ask for the bootstrap interval if you want one."
             )
-            estimate = replace(estimate, default_interval="none", notes=(note,))
-        return sample, estimate
+            estimate = replace(estimate, defaults={None: True}, notes={note: True})
+        return estimate

@@ -1,6 +1,5 @@
 """A study as one page that prints well, and as the same report inside a notebook."""
 
-from obliq.methods import METHODS
 from obliq.show.agreement import figures, tables
 from obliq.show.agreement.conclusions import conclusions, title
 from obliq.show.equation import equation
@@ -27,7 +26,7 @@ def _render(template: str, study: Agreement) -> str:
         title=title(study),
         level=format_level(study.level),
         equation=equation(study.fit, short_label(study.fit.x_name), short_label(study.fit.y_name)),
-        assumes=METHODS[study.fit.method].assumes,
+        assumes=study.fit.assumes,
         conclusions=conclusions(study),
         figures=figures,
         tables=tables,

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from obliq.core.moments import Moments
 from obliq.core.solver import ERROR_ELLIPSE
+from obliq.fitting.moments import Moments
 from obliq.methods.base import Method
 from obliq.methods.classical import Oblique
 from obliq.methods.deming import Deming
-from obliq.methods.moment_line import MomentEstimate
+from obliq.methods.moment.estimate import MomentEstimate
 from obliq.show.dates import date_axes
 from obliq.show.explorer.scene import Stage
 from obliq.show.layout import printable
@@ -24,10 +24,12 @@ _LABELS = {"y-on-x": "y on x", "x-on-y": "x on y", "sma": "SMA", "ranged-ma": "R
 def explorer_page(scene: Stage, command: str, flags_of: Callable[[Method], str], *, from_stdin: bool = False) -> str:
     """`command` reads the data, and `flags_of` gives what must follow it to fit one method. Both are shell text."""
     sample, base = scene.sample, scene.base
-    moments = Moments(base.cloud)
+    moments = Moments(base.solved.cloud)
     x_sd, _, residual_sd = moments.y_given_x()
     names = {
-        axis: ("log₁₀({})" if scale.is_log else "{}").format(printable(scale.titled(sample.labels.get(axis, axis))))
+        axis: ("log₁₀({})" if scale.is_log else "{}").format(
+            printable(scale.titled(sample.variables.labels.get(axis, axis)))
+        )
         for axis, scale in zip("xy", sample.scales, strict=True)
     }
     buttons = [
@@ -62,7 +64,7 @@ def explorer_page(scene: Stage, command: str, flags_of: Callable[[Method], str],
 
 
 def _line(estimate: MomentEstimate) -> dict[str, Any]:
-    rule, solution = estimate.rule, estimate.solution
+    rule, solution = estimate.solved.rule, estimate.solved.solution
     line: dict[str, Any] = {"slope": solution.slope, "tilt": solution.tilt, "direction": estimate.direction}
     if rule.kind == ERROR_ELLIPSE and rule.x_error:
         sd_ratio = math.hypot(rule.shared, rule.y_error) / rule.x_error

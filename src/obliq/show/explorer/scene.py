@@ -8,11 +8,13 @@ import numpy as np
 
 from obliq.core.line import Points
 from obliq.core.solver import ROUNDING
-from obliq.data.sample import Missing, Sample
+from obliq.data.provenance import Missing
+from obliq.data.sample import Sample
 from obliq.errors import ObliqError
 from obliq.methods.base import Method
 from obliq.methods.classical import SMA, Bisector, Orthogonal, XOnY, YOnX
-from obliq.methods.moment_line import MomentEstimate, MomentLine
+from obliq.methods.moment.estimate import MomentEstimate
+from obliq.methods.moment.line import MomentLine
 from obliq.methods.ranged import RangedMA
 from obliq.studies.scene import Scene
 
@@ -66,7 +68,7 @@ def build_scene(
             lines[each] = str(refusal)
 
     base = lines[YOnX()]
-    if isinstance(base, str) or math.sqrt(base.cloud.residual_ss) <= ROUNDING * base.cloud.y_spread:
+    if isinstance(base, str) or math.sqrt(base.solved.cloud.residual_ss) <= ROUNDING * base.cloud.y_spread:
         raise ObliqError(
             "The points lie exactly on one line, so the direction of projection changes nothing and there is no "
             "ellipse to explore. Check the columns, or get that line from obliq fit."
@@ -75,11 +77,11 @@ def build_scene(
     if isinstance(reason := lines[start], str):
         raise ObliqError(reason)
 
-    rows, notes = len(sample.x), sample.notes
-    if sample.n_dropped:
-        notes += (f"Rows dropped for missing values: {sample.n_dropped:,}.",)
-    if sample.n_omitted:
-        notes += (f"Rows omitted from the fit, and drawn hollow: {sample.n_omitted:,}.",)
+    rows, notes = len(sample.x), sample.variables.notes
+    if sample.provenance.n_dropped:
+        notes += (f"Rows dropped for missing values: {sample.provenance.n_dropped:,}.",)
+    if sample.provenance.n_omitted:
+        notes += (f"Rows omitted from the fit, and drawn hollow: {sample.provenance.n_omitted:,}.",)
     if rows > MOST_DRAWN:
         notes += (
             f"The page draws a random {MOST_DRAWN:,} of the {rows:,} rows (seed {SEED}). "

@@ -5,10 +5,10 @@ from typing import Any, TypedDict, Unpack
 
 from matplotlib.axes import Axes
 
-from obliq.data.sample import Missing
+from obliq.data.provenance import Missing
 from obliq.errors import ObliqError
-from obliq.intervals import Rng
 from obliq.methods.base import Method
+from obliq.methods.request import Rng
 from obliq.show.figures.groups import SIZE, draw_groups
 from obliq.show.figures.kinds import draw
 from obliq.show.figures.page import axes_or_new

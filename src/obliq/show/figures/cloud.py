@@ -28,12 +28,12 @@ def draw_cloud(ax: Axes, scene: Scene, *also_in_view: Place, equal: bool = False
         equal=equal,
         dates=date_axes(sample),
     )
-    dropped = f", {sample.n_dropped:,} dropped" if sample.n_dropped else ""
+    dropped = f", {sample.provenance.n_dropped:,} dropped" if sample.provenance.n_dropped else ""
     canvas.points(sample.x, sample.y, sample.counts, f"n = {scene.n:,}{dropped}")
-    unseen = sample.n_omitted - len(scene.omitted.x)
-    omitted = f"{sample.n_omitted:,} omitted" + (f", {unseen:,} not drawn" if unseen else "")
+    unseen = sample.provenance.n_omitted - len(scene.omitted.x)
+    omitted = f"{sample.provenance.n_omitted:,} omitted" + (f", {unseen:,} not drawn" if unseen else "")
     canvas.hollow(*scene.omitted, omitted)
-    if unseen and unseen == sample.n_omitted:
+    if unseen and unseen == sample.provenance.n_omitted:
         canvas.remark(omitted)
     for anchor in anchors:
         canvas.curve(*anchor, marker="P", color=INK, linestyle="none", zorder=5, label="fixed point")

@@ -73,9 +73,9 @@ def draw_groups(ax: Axes, study: GroupStudy) -> None:
 
 def _omitted(sample: Sample) -> tuple[Any, Any, Any]:
     """x, y and the group of each omitted point."""
-    if sample.omitted is None or sample.grouping is None:
+    if sample.provenance.omitted is None or sample.grouping is None:
         return np.empty(0), np.empty(0), np.empty(0)
-    return *sample.omitted.on_scales(sample.scales), sample.grouping.codes[sample.omitted.rows]
+    return *sample.provenance.omitted.on_scales(sample.scales), sample.grouping.codes[sample.provenance.omitted.rows]
 
 
 def _ends(line: Line, sample: Sample) -> tuple[Any, Any]:

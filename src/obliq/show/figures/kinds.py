@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from obliq.errors import ObliqError
 from obliq.methods import as_method
 from obliq.methods.base import Method
-from obliq.methods.moment_line import MomentLine
+from obliq.methods.moment.line import MomentLine
 from obliq.show.figures.ellipses import draw_diameters, draw_three_lines
 from obliq.show.figures.fitted import draw_fit, draw_fit_and_residuals, draw_projections, draw_residuals
 from obliq.show.figures.page import ONE_PANEL, THREE_COLUMNS, TWO_ROWS, Size

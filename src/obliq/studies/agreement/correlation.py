@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from obliq.arrays import Floats
-from obliq.core.moments import Moments
-from obliq.intervals.uncertainty import t_quantile
+from obliq.core.uncertainty import t_quantile
+from obliq.fitting.moments import Moments
 from obliq.studies.agreement.samples import Samples
 
 # Stricter than the study's own level, since any real pair of methods clears it.

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from obliq.arrays import Floats
-from obliq.intervals.uncertainty import t_quantile
+from obliq.core.uncertainty import t_quantile
 from obliq.studies.agreement.correlation import centred_ranks
 from obliq.studies.agreement.result import Difference, Limits, Trend
 from obliq.studies.agreement.rounding import NEGLIGIBLE, snapped

@@ -82,7 +82,7 @@ def _from_replicates(kind: type[Method], samples: Samples) -> Chosen:
 def _for_means(method: Method, samples: Samples) -> Chosen:
     if not samples.has_replicates:
         return Chosen(method, samples.for_fitting())
-    if method.per_point():
+    if method.per_point:
         raise ObliqError(
             f"With replicates, {method.name} cannot take x_sd and y_sd. Name york or deming without them, "
             "to take the errors from the replicates, or give them to deming."

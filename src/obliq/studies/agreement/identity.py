@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from obliq.arrays import Floats
-from obliq.intervals.uncertainty import UNBOUNDED, t_quantile
+from obliq.core.uncertainty import UNBOUNDED, t_quantile
 from obliq.methods.median.line import MedianLine
 from obliq.studies.agreement.regression import Regression
 from obliq.studies.agreement.result import CoefficientTest, IdentityTests, Test
@@ -62,7 +62,7 @@ def _joint_test(regression: Regression, size: float) -> Test:
     pivot = line.center[0] + known.pivot
     z = math.hypot((line.slope - 1) / known.slope_se, (line.y_at(pivot) - pivot) / known.height_se)
     # Take the degrees of freedom that the interval took, which for the robust one allow for leverage.
-    quantile, freedom = known.height_margin / known.height_se, float(regression.estimate.degrees_of_freedom)
+    quantile, freedom = known.height_margin / known.height_se, float(regression.estimate.df)
     if not math.isnan(quantile):
         freedom = float(stdtridf((1 + level) / 2, quantile))
     p_value = float(fdtrc(2, freedom, z * z / 2))

@@ -6,8 +6,8 @@ import numpy as np
 
 from obliq.arrays import Floats
 from obliq.core.line import Line
-from obliq.intervals import Request
 from obliq.methods.median.methods import PassingBablok
+from obliq.methods.request import Request
 from obliq.studies.agreement.regression import line_through
 from obliq.studies.agreement.result import Linearity
 from obliq.studies.agreement.rounding import NEGLIGIBLE

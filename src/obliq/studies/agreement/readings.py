@@ -1,7 +1,7 @@
 """The arguments of a study become rows of measurements, with any number of columns for each method."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -71,7 +71,11 @@ def read(
     if counts is not None:
         rows = _renamed(rows, "repeats", "counts")
     rows.prepared(rows.scales).complete()  # Refuses what is infinite, bad counts and, if asked to, gaps.
-    rows = replace(rows, columns={key: rows.by_input_row(column) for key, column in rows.columns.items()}, kept=None)
+    rows = replace(
+        rows,
+        columns={key: rows.provenance.by_input_row(column) for key, column in rows.columns.items()},
+        provenance=rows.provenance._replace(kept=None),
+    )
     units = selection.units_of(selection.given | dict(zip(selection.labels, found.values, strict=False)))
     refuse_unaligned([sample, x, y, *of_x.values(), *of_y.values()])
     ids = None if sample is None else _as_ids(found.values[-1] if id_column else sample, len(rows.x))
@@ -84,18 +88,18 @@ def read(
         rows.counts,
         rows,
         (list(of_x), list(of_y)),
-        {key: getattr(table, "heading", str)(name) for key, name in rows.labels.items()},
+        {key: getattr(table, "heading", str)(name) for key, name in rows.variables.labels.items()},
         Input(
             name=file_name,
             sha256=sha256,
             x_columns=x_names,
             y_columns=y_names,
             sample_column=id_column,
-            counts_column=rows.labels.get("counts"),
+            counts_column=rows.variables.labels.get("counts"),
             rows=len(rows.x),
         ),
-        _cell_reader(table if file_name else None, rows.labels),
-        rows.omitted,
+        _cell_reader(table if file_name else None, rows.variables.labels),
+        rows.provenance.omitted,
         units.get("y"),
     )
 
@@ -125,8 +129,8 @@ def _replicate_columns(given: Any, axis: str) -> dict[str, Any]:
 def _renamed(rows: Sample, old: str, new: str) -> Sample:
     """Gathering drops the rows that lack "counts", and a study must see them to list them."""
     columns = {new if key == old else key: column for key, column in rows.columns.items()}
-    labels = {new if key == old else key: label for key, label in rows.labels.items()}
-    return replace(rows, columns=columns, labels=labels)
+    labels = {new if key == old else key: label for key, label in rows.variables.labels.items()}
+    return replace(rows, columns=columns, variables=rows.variables._replace(labels=labels))
 
 
 def _id_column(sample: Any, table: Table | None) -> str | None:
@@ -160,7 +164,7 @@ def _fingerprint(table: Table | None, rows: Sample) -> tuple[str | None, str]:
     return None, hashlib.sha256(b"".join(column.tobytes() for column in columns)).hexdigest()
 
 
-def _cell_reader(file: Table | None, labels: dict[str, str]) -> Callable[[str, int], str]:
+def _cell_reader(file: Table | None, labels: Mapping[str, str]) -> Callable[[str, int], str]:
     texts: dict[str, Any] = {}
 
     def cell(argument: str, row: int) -> str:

@@ -8,15 +8,16 @@ import numpy as np
 
 from obliq.arrays import Floats
 from obliq.core.line import Line
+from obliq.core.spread import Changes, Spread
+from obliq.core.uncertainty import UNBOUNDED, Uncertainty, symmetric, t_quantile
 from obliq.data.sample import Sample
-from obliq.data.values import for_kernels
 from obliq.errors import ObliqError
+from obliq.fitting.assembly import assemble
 from obliq.fitting.result import Fit
-from obliq.fitting.verbs import report
-from obliq.intervals import Request, measure
+from obliq.intervals import measure
 from obliq.intervals.bootstrap import Resampled
-from obliq.intervals.uncertainty import UNBOUNDED, Uncertainty, spread_of, symmetric, t_quantile
-from obliq.methods.base import RESAMPLING, Changes, Estimate, Method
+from obliq.methods.base import Estimate, Method
+from obliq.methods.request import RESAMPLING, Request
 from obliq.studies.agreement.result import Limits
 
 MOST_BOOTSTRAPPED = 10_000
@@ -27,7 +28,7 @@ _NO_BOUNDS = Uncertainty(math.inf, UNBOUNDED, 0.0, math.inf, math.inf)
 def line_through(method: Method, x: Floats, y: Floats) -> Line | None:
     """None if the points give no y at x."""
     try:
-        line = method.estimate(Sample({"x": for_kernels(x), "y": for_kernels(y)}, is_complete=True), None)[1].line
+        line = method.estimate_rows(Sample.of(x=x, y=y), None, Request()).line
     except ObliqError:
         return None
     return None if line.is_vertical else line
@@ -42,19 +43,23 @@ class Regression:
 
     @classmethod
     def of(cls, method: Method, sample: Sample, request: Request) -> "Regression":
-        sample, estimate = method.estimate_for(sample, None, request.interval, request.level)
+        method.check(sample.variables, None)
+        estimate = method.estimate_rows(sample, None, request)
         if estimate.line.is_vertical:
             raise ObliqError(
                 f"The line is vertical: {sample.describe('x')} hardly varies, or does not follow y. "
                 "Check the columns, or add samples at other levels."
             )
-        return cls(method, sample, estimate, request.resolved(method, estimate))
+        if request.interval == "auto":
+            default = next((name for name, applies in estimate.defaults.items() if applies), method.intervals[0])
+            request = request._replace(interval=default)
+        return cls(method, sample, estimate, request)
 
     @cached_property
     def fit(self) -> Fit:
         if self.request.interval != _RANDOM_GROUPS:
-            return report(self.method, self.estimate, self.sample, self.request, None)
-        bare = report(self.method, self.estimate, self.sample, self.request._replace(interval=None), None)
+            return assemble(self.estimate, self.request)
+        bare = assemble(self.estimate, self.request._replace(interval=None))
         return replace(bare, interval=_RANDOM_GROUPS, _uncertainty=self._from_random_groups())
 
     @property
@@ -68,7 +73,7 @@ class Regression:
             return self
         if self.estimate.n > MOST_BOOTSTRAPPED:
             return replace(self, request=self.request._replace(interval=_RANDOM_GROUPS))
-        return replace(self, request=Request.of(self.method, "bootstrap", level, resamples, seed))
+        return replace(self, request=self.method.request("bootstrap", level, resamples, seed))
 
     def limits_at(self, level: float) -> tuple[Limits, Limits]:
         """Of the slope and of the intercept. Resampling is not repeated."""
@@ -78,12 +83,10 @@ class Regression:
         elif isinstance(known, Resampled):
             found = known.at_level(level) if known.resolves(level) else _NO_BOUNDS
         elif request.interval in (*RESAMPLING, _RANDOM_GROUPS):
-            freedom = _GROUPS - 1 if request.interval == _RANDOM_GROUPS else estimate.degrees_of_freedom
-            found = symmetric(known.slope_se, known.pivot, known.height_se, t_quantile(level, freedom))
+            freedom = _GROUPS - 1 if request.interval == _RANDOM_GROUPS else estimate.df
+            found = symmetric(Spread(known.slope_se, known.pivot, known.height_se), t_quantile(level, freedom))
         else:
-            if request.interval == "rank":
-                estimate = self.method.estimate_for(self.sample, None, "rank", level)[1]
-            found = measure(estimate, self.sample, request)
+            found = measure(estimate, request)[0]
         coefficients = found.coefficients(estimate.line)
         return coefficients["slope_ci"], coefficients["intercept_ci"]
 
@@ -95,5 +98,5 @@ class Regression:
         if len(lines) < _GROUPS:
             return _NO_BOUNDS
         changes = Changes(*np.array([(line.slope, line.y_at(center)) for line in lines]).T)
-        spread = spread_of(changes, None, 1 / (_GROUPS * (_GROUPS - 1)))
-        return symmetric(*spread, t_quantile(self.request.level, _GROUPS - 1))
+        spread = Spread.of(changes, None).times(1 / (_GROUPS * (_GROUPS - 1)))
+        return symmetric(spread, t_quantile(self.request.level, _GROUPS - 1))

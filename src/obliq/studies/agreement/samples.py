@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from obliq.arrays import Floats, Indexes, Mask
+from obliq.data.provenance import Provenance
 from obliq.data.sample import Sample
 from obliq.data.values import for_kernels
+from obliq.data.variables import Variables
 from obliq.errors import ObliqError
 from obliq.studies.agreement.readings import Readings
 from obliq.studies.agreement.result import Exclusion, Repeatability
@@ -113,16 +115,16 @@ class Samples:
         columns = {key: column[self.rows] for key, column in source.columns.items() if key not in (*of_x, *of_y)}
         columns.pop("counts", None)
         columns |= {"x": self.x.mean, "y": self.y.mean, **errors}
-        labels = source.labels | _method_names({"x": self.readings.input.x_columns, "y": self.readings.input.y_columns})
-        return Sample(
-            {key: for_kernels(column) for key, column in columns.items()},
-            labels,
-            locate=lambda index: source.locate(int(self.rows[index])),
-            scales=source.scales,
+        given = self.readings.input
+        labels = {**source.variables.labels, **_method_names({"x": given.x_columns, "y": given.y_columns})}
+        provenance = Provenance(
+            lambda index: source.provenance.locate(int(self.rows[index])),
+            is_complete=True,
             n_dropped=len(self.excluded),
             n_omitted=len(self.omitted),
-            is_complete=True,
         )
+        columns = {key: for_kernels(column) for key, column in columns.items()}
+        return Sample(columns, Variables(labels, source.scales), provenance)
 
 
 def _method_names(columns: dict[str, tuple[str, ...]]) -> dict[str, str]:
@@ -217,7 +219,7 @@ def _means(values: Floats, codes: Indexes, n: int) -> Means:
 
 
 def _place(readings: Readings, row: int, listed: int) -> str:
-    return readings.rows.locate(row) if listed < _MOST_LOCATED else f"data row {row + 1}"
+    return readings.rows.provenance.locate(row) if listed < _MOST_LOCATED else f"data row {row + 1}"
 
 
 def _exclusion(readings: Readings, row: int, listed: int, reason: str = "") -> Exclusion:
@@ -225,13 +227,13 @@ def _exclusion(readings: Readings, row: int, listed: int, reason: str = "") -> E
     for key, column in readings.rows.columns.items():
         if not reason and math.isnan(column[row]):
             text = readings.cell(key, row)
-            faults.append(f"{readings.rows.labels.get(key, key)} is {repr(text) if text else 'missing'}")
+            faults.append(f"{readings.rows.variables.labels.get(key, key)} is {repr(text) if text else 'missing'}")
     name = readings.ids[row] if readings.ids else None
     return Exclusion(sample=name, row=row, place=_place(readings, row, listed), reason=reason or "; ".join(faults))
 
 
 def _notes(readings: Readings, codes: Indexes, used: Mask, is_paired: bool) -> tuple[str, ...]:
-    notes = list(readings.rows.notes)
+    notes = list(readings.rows.variables.notes)
     if repeated := int(np.count_nonzero(np.bincount(codes[used]) > 1)):
         ids = "1 id is" if repeated == 1 else f"{repeated:,} ids are"
         notes.append(f"{ids} on several rows, which are taken as replicates of one sample.")

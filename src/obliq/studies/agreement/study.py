@@ -6,13 +6,13 @@ import numpy as np
 
 import obliq
 from obliq.arrays import Floats
-from obliq.data.sample import Missing
+from obliq.data.provenance import Missing
 from obliq.data.values import as_amount, in_unit
 from obliq.errors import ObliqError
 from obliq.fitting.result import Band
 from obliq.forks import survives_fork
-from obliq.intervals import Request, Rng
 from obliq.methods.base import Method
+from obliq.methods.request import Rng
 from obliq.studies.agreement.bias import Allowance, BiasCurve, as_levels
 from obliq.studies.agreement.correlation import UNRELATED, Correlation
 from obliq.studies.agreement.differences import (
@@ -86,7 +86,7 @@ def agreement(
     allowance, samples = Allowance.of(allowable, allowable_percent), collect(readings)
     notes = [*samples.notes, *check_units(samples)]
     chosen = with_errors(choice, samples)
-    request = Request.of(chosen.method, interval, level, resamples, rng)
+    request = chosen.method.request(interval, level, resamples, rng)
     regression = Regression.of(chosen.method, chosen.sample, request)
     banded, linearity = regression.with_band(), cusum_test(samples, request)
     # The rank limits alone call one true slope or intercept in eight false, in designs that are common.

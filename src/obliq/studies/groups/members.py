@@ -1,22 +1,20 @@
 """A sample is split into its groups, and each is fitted alone."""
 
 import math
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from obliq.core.moments import Moments
 from obliq.core.solver import ROUNDING
-from obliq.core.summary import Summary, summarise
+from obliq.core.summary import Summary
 from obliq.data.sample import Sample
 from obliq.data.spans import Spans, omitted_by_group
 from obliq.errors import NoLine, ObliqError
+from obliq.fitting.assembly import assemble
+from obliq.fitting.moments import Moments
 from obliq.fitting.result import Fit
-from obliq.fitting.verbs import report
-from obliq.intervals import Request
-from obliq.methods.base import require_points
-from obliq.methods.moment_line import MomentLine
+from obliq.methods.moment.line import MomentLine
+from obliq.methods.request import Request
 
 MOST_GROUPS = 10_000
 FEWEST_POINTS = 3
@@ -48,8 +46,10 @@ def split(sample: Sample) -> tuple[dict[str, Sample], int]:
     spans = Spans.of_groups(sample)
     without_key = len(spans.sample.x) - int((spans.stops - spans.starts).sum())
     omitted = omitted_by_group(sample).tolist()
-    samples = {label: replace(spans.sample_at(k), n_omitted=omitted[k]) for k, label in enumerate(_labels(keys.rows()))}
-    return samples, spans.sample.n_dropped + without_key
+    samples = {label: spans.sample_at(k) for k, label in enumerate(_labels(keys.rows()))}
+    for part, n_omitted in zip(samples.values(), omitted, strict=True):
+        part.provenance = part.provenance._replace(n_omitted=n_omitted)
+    return samples, spans.sample.provenance.n_dropped + without_key
 
 
 def _labels(keys: list[tuple[Any, ...]]) -> list[str]:
@@ -58,14 +58,13 @@ def _labels(keys: list[tuple[Any, ...]]) -> list[str]:
 
 
 def fit_member(sample: Sample, method: MomentLine, request: Request) -> Member:
-    n = len(sample.x) if sample.counts is None else int(np.sum(sample.counts))
+    n = sample.n
     try:
-        require_points(n, 0, None)
-        estimate = method.estimate_from(summarise(sample)[1], None, sample)
-        fit = report(method, estimate, sample, request, None)
+        estimate = method.estimate_rows(sample, None, request)
+        fit = assemble(estimate, request)
     except NoLine as refusal:
         return Member(sample, n, refusal.status)
-    cloud, solution, status = estimate.cloud, estimate.solution, "ok"
+    cloud, solution, status = estimate.solved.cloud, estimate.solved.solution, "ok"
     if n < FEWEST_POINTS:
         status = "too few points"
     elif not cloud.x_ss or math.sqrt(cloud.residual_ss / n) <= _rounding(cloud):

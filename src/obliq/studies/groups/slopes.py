@@ -24,7 +24,7 @@ import numpy as np
 
 from obliq.arrays import Floats
 from obliq.core.line import direction_of, slope_of
-from obliq.intervals.uncertainty import t_quantile
+from obliq.core.uncertainty import t_quantile
 
 # A group's side is clear when its own data settle it at this level.
 _CLEAR = 0.99

@@ -8,14 +8,15 @@ import numpy as np
 from obliq.arrays import Floats
 from obliq.core.summary import Summary
 from obliq.data.gather import gather
-from obliq.data.sample import Missing, Sample
+from obliq.data.provenance import Missing
+from obliq.data.sample import Sample
 from obliq.data.values import as_number
 from obliq.errors import ObliqError
 from obliq.forks import survives_fork
-from obliq.intervals import Request, Rng
 from obliq.methods import as_method
 from obliq.methods.base import Method
 from obliq.methods.classical import SMA, Orthogonal
+from obliq.methods.request import Rng
 from obliq.studies.groups import words
 from obliq.studies.groups.members import Member, fit_member, split
 from obliq.studies.groups.positions import Wald, elevation_and_shift
@@ -102,7 +103,7 @@ def study_groups(
         test_slope = as_number(test_slope, "test_slope")
         if test_slope == 0 and isinstance(method, SMA):
             raise ObliqError("test_slope is 0, which an sma slope cannot be. To test for any trend, fit y-on-x.")
-    request = Request.of(method, interval, level, resamples, rng)
+    request = method.request(interval, level, resamples, rng)
     sample = gather(x, y, by=by, **reading)
     samples, n_dropped = split(sample)
     members = {label: fit_member(part, method, request) for label, part in samples.items()}
@@ -142,7 +143,7 @@ def _compare(members: dict[str, Member], sample: Sample, n_dropped: int, test_sl
 
     assert sample.grouping is not None
     notes = [
-        *sample.notes,
+        *sample.variables.notes,
         *words.left_out(members),
         *doubts_about(sample.grouping.keys),
         *words.notes_of_fits(members),
@@ -171,7 +172,7 @@ def _compare(members: dict[str, Member], sample: Sample, n_dropped: int, test_sl
         verdict=words.verdict(*differ),
         n=sum(fit.n for fit in fits),
         n_dropped=n_dropped,
-        n_omitted=sample.n_omitted,
+        n_omitted=sample.provenance.n_omitted,
         interval=first.interval,
         level=first.level,
         log=first.log,

@@ -15,9 +15,9 @@ def rounding_of(line: Line, sample: Sample) -> float:
     return ROUNDING * (y + abs(line.slope) * x)
 
 
-def tie_notes(width: float, line: Line, sample: Sample) -> tuple[str, ...]:
+def tie_notes(width: float, line: Line, sample: Sample) -> dict[str, bool]:
     """`width` is that of the slope's interval. Points that all lie on the line need no note."""
     rounding = rounding_of(line, sample)
     if width * float(np.ptp(sample.x)) > rounding:
-        return ()
-    return (_TIED,) if np.abs(line.steps(sample.x, sample.y, 0.0, 1.0)).max() > 100 * rounding else ()
+        return {}
+    return {_TIED: True} if np.abs(line.steps(sample.x, sample.y, 0.0, 1.0)).max() > 100 * rounding else {}

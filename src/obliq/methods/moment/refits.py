@@ -1,18 +1,18 @@
 """Refits of a moment line: of resampled points, and without each row in O(n)."""
 
 import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from obliq.arrays import Floats, Indexes
-from obliq.core.solver import Rule, solve
+from obliq.core.solver import Rule, Solution, solve
+from obliq.core.spread import Changes
 from obliq.core.summary import EMPTY, Summary, about, merge_all, summarise_rows
 from obliq.data.sample import Sample
 from obliq.data.values import for_kernels
 from obliq.kernels import kernel
-from obliq.methods.base import Anchor, Changes
+from obliq.methods.base import Anchor, degrees_of_freedom
 from obliq.threads import map_chunks
 
 # A row that leaves less than this share of a sum of squares is refitted, since subtracting it would lose
@@ -26,6 +26,21 @@ class Lever(NamedTuple):
     x: Any
     y: Any
     rule: Rule
+
+
+class Solved(NamedTuple):
+    """A cloud with its line. For a batch the numbers are arrays."""
+
+    cloud: Summary
+    """About the anchor, if there is one."""
+    anchor: Anchor
+    rule: Rule
+    levers: tuple[Lever, ...]
+    solution: Solution
+
+    @property
+    def df(self) -> Any:
+        return degrees_of_freedom(self.cloud.n, self.anchor)
 
 
 @kernel
@@ -80,9 +95,9 @@ class Downdated(NamedTuple):
     heavy: Indexes
 
 
-def downdate(sample: Sample, cloud: Summary, anchor: Anchor, rule: Rule, levers: Sequence[Lever]) -> Downdated:
+def downdate(sample: Sample, solved: Solved) -> Downdated:
     """`sample` may be any part of the cloud."""
-    slopes, heights = np.zeros((2, len(sample.x)))
+    (cloud, anchor, rule, levers, _), (slopes, heights) = solved, np.zeros((2, len(sample.x)))
 
     def work(rows: slice) -> None:
         _downdate(sample.x[rows], sample.y[rows], cloud, anchor is not None, rule, slopes[rows], heights[rows])
@@ -108,11 +123,10 @@ def heavy_points(sample: Sample, heavy: Indexes) -> list[Summary]:
     ]
 
 
-def refit_heavy(
-    light: Summary, points: list[Summary], cloud: Summary, anchor: Anchor, rule: Rule, levers: Sequence[Lever]
-) -> Changes:
+def refit_heavy(light: Summary, points: list[Summary], solved: Solved) -> Changes:
     """The refit without each heavy point, from the others and the summary of the light rows."""
-    changes, tilt = np.empty((2, len(points))), solve(cloud, rule).tilt
+    cloud, anchor, rule, levers, solution = solved
+    changes, tilt = np.empty((2, len(points))), solution.tilt
     for k, point in enumerate(points):
         rest = merge_all([light, *points[:k], *points[k + 1 :], point._replace(n=point.n - 1)])
         own = next((lever.rule for lever in levers if lever[:2] == (point.origin_x, point.origin_y)), rule)
@@ -120,10 +134,10 @@ def refit_heavy(
     return Changes(*changes)
 
 
-def leave_one_out(sample: Sample, cloud: Summary, anchor: Anchor, rule: Rule, levers: Sequence[Lever]) -> Changes:
-    changes, heavy = downdate(sample, cloud, anchor, rule, levers)
+def leave_one_out(sample: Sample, solved: Solved) -> Changes:
+    changes, heavy = downdate(sample, solved)
     if len(heavy):
         light = summarise_rows(sample.x, sample.y, light_counts(sample, heavy))
-        refits = refit_heavy(light, heavy_points(sample, heavy), cloud, anchor, rule, levers)
+        refits = refit_heavy(light, heavy_points(sample, heavy), solved)
         changes.slope[heavy], changes.height[heavy] = refits
     return changes

@@ -1,4 +1,4 @@
-"""All that a first pass over the rows of many clouds leaves behind."""
+"""The first pass over the rows of one cloud or many: their summaries, and perhaps their outermost points."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,8 +11,9 @@ from obliq.core.ends import find_ends, merge_ends, new_ends
 from obliq.core.stack import is_in_range, merge_coded, new_stack, summarise_coded, summarise_spans
 from obliq.core.summary import LARGEST_SPREAD, SMALLEST_SPREAD, Summary, summarise
 from obliq.data.parts import Parts
+from obliq.data.provenance import Provenance
 from obliq.data.sample import Sample
-from obliq.data.spans import Spans, dropped_by_group, omitted_by_group
+from obliq.data.spans import Spans, dropped_by_group, group_codes, omitted_by_group
 from obliq.data.values import for_kernels
 from obliq.errors import NoLine
 from obliq.threads import CHUNK_ROWS, map_chunks
@@ -21,37 +22,37 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-class Tally(NamedTuple):
+class Summaries(NamedTuple):
     stack: Floats
     n_dropped: Indexes
     ends: Floats | None = None
 
-    def select(self, some: slice | Indexes) -> "Tally":
-        return Tally(self.stack[some], self.n_dropped[some], None if self.ends is None else self.ends[some])
+    def select(self, some: slice | Indexes) -> "Summaries":
+        return Summaries(self.stack[some], self.n_dropped[some], None if self.ends is None else self.ends[some])
 
 
-class KeyedTally(NamedTuple):
+class KeyedSummaries(NamedTuple):
     """Of the groups in some rows, or of all those rows as one cloud."""
 
-    tally: Tally
+    summaries: Summaries
     keys: "pl.DataFrame | None"
     n_keyless: int
     notes: tuple[str, ...]
     n_omitted: Indexes
 
 
-def tally_spans(spans: Spans, with_ends: bool) -> Tally:
+def summaries_of_spans(spans: Spans, with_ends: bool) -> Summaries:
     summarise_spans(*spans.rows, stack := new_stack(len(spans.starts), "F"))
     if not with_ends:
-        return Tally(stack, spans.n_dropped)
+        return Summaries(stack, spans.n_dropped)
     find_ends(*spans.rows, ends := new_ends(len(stack)))
-    return Tally(stack, spans.n_dropped, ends)
+    return Summaries(stack, spans.n_dropped, ends)
 
 
-def tally_groups(sample: Sample) -> Tally:
+def summaries_of_groups(sample: Sample) -> Summaries:
     """Without putting the rows in order."""
     assert sample.grouping is not None
-    size, codes = len(sample.grouping.keys) + 1, sample.codes
+    size, codes = len(sample.grouping.keys) + 1, group_codes(sample)
 
     def of_chunk(rows: slice) -> tuple[Floats, bool]:
         return (stack := new_stack(size)), summarise_coded(*sample.chunk(rows), codes[rows], stack)
@@ -68,27 +69,35 @@ def tally_groups(sample: Sample) -> Tally:
     map_chunks(merge_some, size, 1 << 14)
     if any(infinite) or stacks[0][:, 0].sum() != len(codes):
         sample = sample.complete()
-    return Tally(stacks[0][:-1], dropped_by_group(sample))
+    return Summaries(stacks[0][:-1], dropped_by_group(sample))
 
 
-def _tally_part(with_ends: bool, sample: Sample) -> KeyedTally:
+def _of_part(with_ends: bool, sample: Sample) -> KeyedSummaries:
     if sample.grouping is None:
-        return KeyedTally(
-            tally_spans(Spans.of_groups(sample), with_ends), None, 0, sample.notes, omitted_by_group(sample)
+        return KeyedSummaries(
+            summaries_of_spans(Spans.of_groups(sample), with_ends),
+            None,
+            0,
+            sample.variables.notes,
+            omitted_by_group(sample),
         )
-    tally = tally_spans(Spans.of_groups(sample), True) if with_ends else tally_groups(sample)
-    return KeyedTally(tally, sample.grouping.keys, sample.grouping.n_keyless, sample.notes, omitted_by_group(sample))
+    summaries = summaries_of_spans(Spans.of_groups(sample), True) if with_ends else summaries_of_groups(sample)
+    return KeyedSummaries(
+        summaries, sample.grouping.keys, sample.grouping.n_keyless, sample.variables.notes, omitted_by_group(sample)
+    )
 
 
-def _merge_tallies(parts: list[KeyedTally]) -> KeyedTally:
+def _merge(parts: list[KeyedSummaries]) -> KeyedSummaries:
     keys, codes = None, for_kernels(np.zeros(len(parts), np.int64))
     if parts[0].keys is not None:
         from obliq.data.keys import unite_keys
 
         keys, codes = unite_keys([part.keys for part in parts if part.keys is not None])
     size, start = 1 if keys is None else len(keys), 0
-    total = Tally(new_stack(size), np.zeros(size, np.int64), None if parts[0].tally.ends is None else new_ends(size))
-    for stack, n_dropped, ends in (part.tally for part in parts):
+    total = Summaries(
+        new_stack(size), np.zeros(size, np.int64), None if parts[0].summaries.ends is None else new_ends(size)
+    )
+    for stack, n_dropped, ends in (part.summaries for part in parts):
         own, start = codes[start : start + len(stack)], start + len(stack)
         merge_coded(stack, own, total.stack)
         np.add.at(total.n_dropped, own, n_dropped)
@@ -97,24 +106,28 @@ def _merge_tallies(parts: list[KeyedTally]) -> KeyedTally:
     notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
     n_omitted = np.zeros(size, np.int64)
     np.add.at(n_omitted, codes, np.concatenate([part.n_omitted for part in parts]))
-    return KeyedTally(total, keys, sum(part.n_keyless for part in parts), notes, n_omitted)
+    return KeyedSummaries(total, keys, sum(part.n_keyless for part in parts), notes, n_omitted)
 
 
-def tally_parts(parts: Parts, with_ends: bool) -> KeyedTally:
-    work: Callable[[Sample], KeyedTally] = partial(_tally_part, with_ends)
-    return parts.fold(work, _merge_tallies)
+def summaries_of_parts(parts: Parts, with_ends: bool) -> KeyedSummaries:
+    work: Callable[[Sample], KeyedSummaries] = partial(_of_part, with_ends)
+    if (key := f"summaries, {with_ends}") not in parts.memo:
+        parts.memo[key] = parts.fold(work, _merge)
+    found: KeyedSummaries = parts.memo[key]
+    return found
 
 
-def summarise_any(rows: Sample | Parts, with_ends: bool = False) -> tuple[Sample, Summary, Floats | None]:
-    """What `summarise` gives, and perhaps the ends. Of parts, the sample says what they are, and has no rows."""
+def summarise_any(rows: Sample | Parts, with_ends: bool = False) -> tuple[Sample, Summary, Summaries | None]:
+    """What `summarise` gives. Of parts, the sample has no rows, and their summary also comes as a batch of one."""
     if isinstance(rows, Sample):
         return *summarise(rows), None
-    (stack, n_dropped, ends), _, _, notes, n_omitted = tally_parts(rows, with_ends)
-    cloud = Summary._make(stack[0].tolist())
+    found, _, _, notes, n_omitted = summaries_of_parts(rows, with_ends)
+    cloud = Summary._make(found.stack[0].tolist())
     if not is_in_range(cloud):
         raise NoLine(
             "The spread of x or y cannot be squared in float64. Rescale it, so that its standard deviation is "
             f"between {SMALLEST_SPREAD:g} and {LARGEST_SPREAD:g}.",
             "out of range",
         )
-    return rows.selection.outline(notes, int(n_dropped[0]), int(n_omitted[0])), cloud, None if ends is None else ends[0]
+    provenance = Provenance(n_dropped=int(found.n_dropped[0]), n_omitted=int(n_omitted[0]))
+    return Sample({}, rows.variables._replace(notes=notes), provenance), cloud, found

@@ -12,12 +12,12 @@ from obliq.core.ellipse import Ellipse, as_count
 from obliq.core.line import Points, direction_of
 from obliq.core.solver import ROUNDING
 from obliq.core.summary import LARGEST_SPREAD, SMALLEST_SPREAD, Summary, merge
-from obliq.core.tally import summarise_any
 from obliq.data.parts import gather_or_stream
-from obliq.data.sample import Missing
+from obliq.data.provenance import Missing
 from obliq.data.scales import LINEAR, Scales
 from obliq.data.values import as_floats, as_number, as_point
 from obliq.errors import ObliqError
+from obliq.methods.summaries import summarise_any
 
 
 class YGivenX(NamedTuple):
@@ -58,7 +58,7 @@ class Moments:
         """The arguments are those of `fit`. No rows give an empty summary, which can only be added to."""
         rows = gather_or_stream(x, y, data=data, counts=counts, omit=omit, log=None, missing=missing)
         sample, summary, _ = summarise_any(rows)
-        return cls(summary, sample.n_dropped, sample.n_omitted, sample.scales)
+        return cls(summary, sample.provenance.n_dropped, sample.provenance.n_omitted, sample.scales)
 
     @classmethod
     def from_covariance(cls, cov: ArrayLike, mean: ArrayLike = (0.0, 0.0), n: int = 1) -> "Moments":

@@ -1,0 +1,122 @@
+"""How far a fitted line can be trusted, in the form that every interval returns."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from obliq.core.line import Line
+from obliq.core.spread import Spread
+from obliq.elementwise import choose, hypot, larger
+
+
+def t_quantile(level: float, df: Any) -> Any:
+    """Two-sided. Infinite degrees of freedom give the normal quantile."""
+    from scipy.special import stdtrit
+
+    if not isinstance(df, np.ndarray):
+        return -float(stdtrit(df, (1 - level) / 2))
+    distinct, places = np.unique(df, return_inverse=True)
+    return -stdtrit(distinct, (1 - level) / 2)[places]
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    """The line's errors as two independent parts: a turn about a pivot, and a shift at it.
+
+    Margins are distances from the estimate to its limits. The default is no knowledge at all.
+    The numbers may be arrays, for many lines.
+    """
+
+    slope_se: Any = math.nan
+    slope_margins: tuple[Any, Any] = (math.nan, math.nan)
+    """Below and above."""
+    pivot: Any = 0.0
+    """The x, measured from the line's centre, where the height is uncorrelated with the slope."""
+    height_se: Any = math.nan
+    height_margin: Any = math.nan
+    notes: Mapping[str, Any] = field(default_factory=dict)
+    """Each with whether it applies: for many lines, to which."""
+    failed_resamples: int | None = None
+
+    def unless(self, applies: Any, other: "Uncertainty") -> "Uncertainty":
+        """With another answer for the lines to which that applies."""
+        if type(applies) is not np.ndarray:
+            return other if applies else self
+        if not applies.any():
+            return self
+        slope_se, below, above, *rest = (
+            np.where(applies, *pair) for pair in zip(other._numbers, self._numbers, strict=True)
+        )
+        notes = {
+            n: np.where(applies, other.notes.get(n, False), self.notes.get(n, False))
+            for n in {**self.notes, **other.notes}
+        }
+        return Uncertainty(slope_se, (below, above), rest[0], rest[1], rest[2], notes)
+
+    @property
+    def _numbers(self) -> tuple[Any, ...]:
+        return self.slope_se, *self.slope_margins, self.pivot, self.height_se, self.height_margin
+
+    def se_at(self, run: Any) -> Any:
+        """Of the line's height, `run` from its centre."""
+        return hypot(self.height_se, self.slope_se * (run - self.pivot))
+
+    def margins_at(self, run: Any) -> tuple[Any, Any]:
+        """Below and above the height `run` from the centre. The parts add in quadrature, each side on its own."""
+        below, above = self.slope_margins
+        distance, is_unbounded = run - self.pivot, below == math.inf
+        below, above = choose(is_unbounded, 0.0, below), choose(is_unbounded, 0.0, above)
+        # To the left of the pivot, the steeper line is the lower one.
+        down, up = larger(distance * below, -distance * above), larger(distance * above, -distance * below)
+        height_margin = choose(is_unbounded, math.inf, self.height_margin)
+        return hypot(height_margin, down), hypot(height_margin, up)
+
+    def coefficients(self, line: Line) -> dict[str, Any]:
+        """The standard errors and limits of slope and intercept, under the names that results give them."""
+        run, intercept = line.run_to(0.0), line.intercept
+        slope_part, (below, above), (down, up) = (
+            self.slope_se * (run - self.pivot),
+            self.slope_margins,
+            self.margins_at(run),
+        )
+        if type(down) is np.float64:  # As the bootstrap gives them.
+            down, up = float(down), float(up)
+        slope = choose(abs(line.slope) == math.inf, 0.0, line.slope)
+        return {
+            "slope_se": self.slope_se,
+            "intercept_se": self.se_at(run),
+            "slope_intercept_cov": slope_part * self.slope_se,
+            "slope_ci": (slope - below, slope + above),
+            "intercept_ci": (intercept - down, intercept + up),
+        }
+
+
+UNBOUNDED = (math.inf, math.inf)
+NO_POINTS_TO_SPARE = Uncertainty(
+    notes={"The line has no points to spare, so there are no standard errors or intervals.": True}
+)
+VERTICAL = Uncertainty(
+    slope_margins=UNBOUNDED,
+    notes={"An interval for a vertical line's slope is unbounded. Swap x and y to measure its lean.": True},
+)
+
+
+def unbounded(*notes: str, failed: int | None = None) -> Uncertainty:
+    return Uncertainty(math.inf, UNBOUNDED, 0.0, math.inf, math.inf, dict.fromkeys(notes, True), failed)
+
+
+def on_single_points(failed: Any = None) -> Uncertainty:
+    note = (
+        "The line rests on single points: without one of them it is vertical or not determined. "
+        "So the interval is unbounded."
+    )
+    return unbounded(note, failed=failed)
+
+
+def symmetric(spread: Spread, quantile: Any, notes: Mapping[str, Any] | None = None) -> Uncertainty:
+    """estimate ± quantile·se, at every x."""
+    slope_se, pivot, height_se, _ = spread
+    return Uncertainty(slope_se, (quantile * slope_se,) * 2, pivot, height_se, quantile * height_se, notes or {})

@@ -1,0 +1,24 @@
+"""What the columns of a sample stand for."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from obliq.data.scales import LINEAR, Scales
+
+
+class Variables(NamedTuple):
+    labels: Mapping[str, str] = {}
+    """The table's name for each argument that came from one."""
+    scales: Scales = LINEAR
+    notes: tuple[str, ...] = ()
+    """What the reader should know of how they were read."""
+
+    def name(self, argument: str) -> str:
+        return self.labels.get(argument, argument)
+
+    def describe(self, argument: str) -> str:
+        return describe(argument, self.labels)
+
+
+def describe(argument: str, labels: Mapping[str, str]) -> str:
+    return f"{argument} (column {labels[argument]!r})" if argument in labels else argument

@@ -1,0 +1,86 @@
+"""An estimate and its uncertainty become a result in the user's terms, for one line or a batch alike."""
+
+import math
+from typing import Any, NamedTuple
+
+from obliq.core.uncertainty import Uncertainty
+from obliq.data.scales import Scales
+from obliq.data.variables import Variables
+from obliq.elementwise import anywhere
+from obliq.fitting.result import EXTRAS_WITH_FIELDS, Fit
+from obliq.intervals import measure
+from obliq.methods.base import Anchor, Estimate, Method
+from obliq.methods.request import Request
+
+VERTICAL_NOTE = "The line is vertical, so its slope is infinite and it has no intercept."
+
+
+class Findings(NamedTuple):
+    numbers: dict[str, Any]
+    """Under the names that results give them."""
+    notes: dict[str, Any]
+    """Each with whether it applies."""
+    intervals: list[str | None]
+    uncertainty: Uncertainty
+
+
+def as_anchor(through: Any, scales: Scales) -> Anchor:
+    if (point := scales.point(through)) is None:
+        return None
+    x, y = point
+    return float(scales.x.forward(x, "through")), float(scales.y.forward(y, "through"))
+
+
+def findings(estimate: Estimate, request: Request, through: Any) -> Findings:
+    line, scales = estimate.line, estimate.sample.scales
+    uncertainty, intervals = measure(estimate, request)
+    center_x, center_y = line.center
+    numbers = {
+        "slope": line.slope,
+        "intercept": line.intercept,
+        "center": scales.point(through) or (scales.x.back(center_x), scales.y.back(center_y)),
+        "direction": estimate.direction,
+        "n": estimate.n,
+        **estimate.extras,
+    }
+    if any(intervals):
+        numbers |= uncertainty.coefficients(line)
+        numbers |= estimate.extra_limits(request.level) if anywhere(estimate.df > 0) else {}
+    notes = {**estimate.notes, VERTICAL_NOTE: abs(line.slope) == math.inf, **uncertainty.notes}
+    return Findings(numbers, notes, intervals, uncertainty)
+
+
+def settings(method: Method, variables: Variables, request: Request, through: Any) -> dict[str, Any]:
+    """The fields of a result that say what was asked."""
+    return {
+        "method": method.name,
+        "assumes": method.assumes,
+        "parameters": method.parameters.copy(),
+        "level": request.level,
+        "log": variables.scales.log,
+        "through": variables.scales.point(through),
+        "x_name": variables.name("x"),
+        "y_name": variables.name("y"),
+        **variables.scales.unit_names,
+    }
+
+
+def assemble(estimate: Estimate, request: Request, through: Any = None) -> Fit:
+    numbers, notes, (interval,), uncertainty = findings(estimate, request, through)
+    variables, provenance = estimate.sample.variables, estimate.sample.provenance
+    numbers["center"] = float(numbers["center"][0]), float(numbers["center"][1])
+    return Fit(
+        extras={name: numbers.pop(name) for name in estimate.extras if name not in EXTRAS_WITH_FIELDS},
+        **numbers,
+        **settings(estimate.method, variables, request, through),
+        n_dropped=provenance.n_dropped,
+        n_omitted=provenance.n_omitted,
+        interval=interval,
+        failed_resamples=uncertainty.failed_resamples,
+        notes=(*variables.notes, *[note for note, applies in notes.items() if applies]),
+        _scales=variables.scales,
+        _line=estimate.line,
+        _uncertainty=uncertainty,
+        _reading_sd=estimate.reading_sd,
+        _df=estimate.df,
+    )

@@ -1,0 +1,92 @@
+"""The route from rows to many fits: a block of clouds at a time where the method can, and otherwise singly."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from obliq.core.solver import SOLVED
+from obliq.data.sample import Sample
+from obliq.errors import NoLine
+from obliq.fitting.assembly import as_anchor, findings
+from obliq.fitting.collector import Collector
+from obliq.fitting.layouts import Layout
+from obliq.memory import reuse_freed_memory
+from obliq.methods.base import DEFERRED, Anchor, Method
+from obliq.methods.batch import Batch
+from obliq.methods.request import RESAMPLING, Request
+from obliq.progress import counter, report_progress
+from obliq.threads import map_chunks
+
+
+@dataclass(frozen=True)
+class Job:
+    """What is asked of every cloud."""
+
+    method: Method
+    request: Request
+    through: Any
+
+    @property
+    def resamples(self) -> bool:
+        """If so, each cloud is work enough for all the threads."""
+        return (self.method.intervals[0] if self.request.interval == "auto" else self.request.interval) in RESAMPLING
+
+    @property
+    def needs_rows(self) -> bool:
+        return self.resamples or self.method.needs_rows(self.request)
+
+    def run(self, layout: Layout, found: Collector) -> None:
+        anchor = as_anchor(self.through, layout.variables.scales)
+        self.method.check(layout.variables, anchor)
+        advance, left = counter("Fitting", layout.count), dict[int, tuple[slice, list[int]]]()
+
+        def fit_block(some: slice) -> None:
+            every = range(some.stop - some.start)
+            deferred = every if self.resamples else self._fit_batch(layout.batch(some), anchor, some, found)
+            left[some.start] = some, list(deferred)
+            advance(len(every) - len(deferred))
+
+        reuse_freed_memory()
+        if layout.count:
+            map_chunks(fit_block, layout.count, layout.block)
+        with report_progress(None):
+            for some, deferred in (left[start] for start in sorted(left) if left[start][1]):
+                spans = layout.batch(some).spans
+                for index in deferred:
+                    self._fit_one(spans.sample_at(index), anchor, some.start + index, found)
+                    advance(1)
+
+    def _fit_batch(self, batch: Batch, anchor: Anchor, some: slice, found: Collector) -> range | list[int]:
+        """Returns the clouds that it leaves to be fitted singly."""
+        with np.errstate(all="ignore"):
+            estimate = self.method.estimate_batch(batch, anchor, self.request)
+            if estimate is None:
+                return range(some.stop - some.start)
+            numbers, notes, intervals, _ = findings(estimate, self.request, self.through)
+        if (has_no_line := estimate.status != SOLVED).any():
+            numbers |= {name: _blanked(value, has_no_line) for name, value in numbers.items() if name != "n"}
+        found.put(some, estimate.status, numbers | {"n_dropped": batch.n_dropped}, intervals)
+        for note, applies in notes.items():
+            if (applies := applies & ~has_no_line).any():
+                found.note(note, some.start + int(applies.argmax()), int(np.count_nonzero(applies)))
+        return np.flatnonzero(estimate.status == DEFERRED).tolist()
+
+    def _fit_one(self, sample: Sample, anchor: Anchor, index: int, found: Collector) -> None:
+        counts = {"n": sample.n, "n_dropped": sample.provenance.n_dropped}
+        try:
+            estimate = self.method.estimate_rows(sample, anchor, self.request)
+            numbers, notes, intervals, uncertainty = findings(estimate, self.request, self.through)
+        except NoLine as failure:
+            found.put(index, found.code_of(failure.status), counts, [])
+            return
+        found.put(index, SOLVED, numbers | counts | {"failed_resamples": uncertainty.failed_resamples}, intervals)
+        for note in (note for note, applies in notes.items() if applies):
+            found.note(note, index)
+
+
+def _blanked(value: Any, has_no_line: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_blanked(part, has_no_line) for part in value)
+    return None if value is None else np.where(has_no_line, math.nan, value)

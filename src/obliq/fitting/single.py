@@ -1,0 +1,36 @@
+"""The route from rows to one fit. Every verb, study and figure that fits a single line goes this way."""
+
+from typing import Any
+
+from obliq.data.gather import gather
+from obliq.data.parts import Parts, file_readers, gather_or_stream
+from obliq.data.sample import Sample
+from obliq.errors import ObliqError
+from obliq.fitting.assembly import as_anchor, assemble
+from obliq.fitting.result import Fit
+from obliq.methods.base import Method
+from obliq.methods.request import Request
+
+
+def read_rows(x: Any, y: Any, method: Method, request: Request | None, **arguments: Any) -> Sample | Parts:
+    """Left in parts where a few passes will do for this request. With no request they come into memory."""
+    if request and method.is_from_moments and request.interval not in ("bootstrap", "bca"):
+        return gather_or_stream(x, y, **arguments)
+    return read_sample(x, y, method, **arguments)
+
+
+def read_sample(x: Any, y: Any, method: Method, **arguments: Any) -> Sample:
+    """All the rows, with the method's per-point parameters."""
+    if file_readers.get() is not None:
+        raise ObliqError(
+            f"{method.name} with this interval needs all the rows in one place, so a scheduler cannot help. "
+            "Leave it out, or use a moment line such as orthogonal with its default interval."
+        )
+    return gather(x, y, **arguments, **method.reading())
+
+
+def fit_rows(rows: Sample | Parts, method: Method, request: Request, through: Any = None) -> Fit:
+    """Several fits of the same rows share their first pass."""
+    anchor = as_anchor(through, rows.variables.scales)
+    method.check(rows.variables, anchor)
+    return assemble(method.estimate_rows(rows, anchor, request), request, through)

@@ -1,0 +1,103 @@
+"""What a moment line offers to the intervals."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from obliq.arrays import Floats
+from obliq.core.arc import Arc
+from obliq.core.solver import SOLVED, Rule, solve
+from obliq.core.spread import Changes, Spread
+from obliq.core.stack import solve_each
+from obliq.core.uncertainty import Uncertainty
+from obliq.data.sample import Sample
+from obliq.data.spans import Spans
+from obliq.methods.base import Estimate, InfluenceSums
+from obliq.methods.batch import Batch, InMemory
+from obliq.methods.moment.exact import exact
+from obliq.methods.moment.left_out import left_out_spreads
+from obliq.methods.moment.refits import Solved, leave_one_out, refit_counted
+from obliq.methods.moment.scores import Frame, Scores, influence_sums, own_frame, scores_of_batch, scores_of_sample
+
+_CERTAIN = Spread(0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MomentEstimate(Estimate):
+    solved: Solved
+    batch: Batch | None = None
+    """Where the rows are, if they are not in the sample."""
+    resampled_rules: Callable[[Sample, Floats], list[Rule]]
+
+    @property
+    def n(self) -> Any:
+        n: Any = self.solved.cloud.n
+        return n if type(n) is np.ndarray else int(n)
+
+    def refit(self, counts: Floats) -> Changes:
+        sample, solved, changes = self.sample, self.solved, np.empty((2, len(counts)))
+        rules = np.array([solved.rule, *self.resampled_rules(sample, counts)], dtype=np.float64)
+        refit_counted(sample.x, sample.y, counts, solved.cloud, self.anchor is not None, rules, changes)
+        return Changes(*changes)
+
+    def leave_one_out(self) -> Changes:
+        return leave_one_out(self.sample, self.solved)
+
+    def left_out_spread(self) -> Spread:
+        return left_out_spreads(self.batch or InMemory(Spans.whole(self.sample)), {0: self.solved})[0]
+
+    def own_interval(self, name: str, level: float) -> Uncertainty:
+        return exact(self.solved, level)
+
+    def influence_sums(self, level: float) -> InfluenceSums:
+        solved = self.solved
+        if solved.cloud.residual_ss == 0:
+            return InfluenceSums(_CERTAIN, 0.0)
+        (scores,) = self._scores([own_frame(solved)])
+        if not scores.is_reliable:
+            return InfluenceSums(self.left_out_spread().as_jackknife(self.n), scores.concentration)
+        turned = [solve(solved.cloud, lever.rule) for lever in solved.levers]
+        return influence_sums(solved, scores, turned, self._scores, level)
+
+    def _scores(self, frames: list[Frame]) -> list[Scores]:
+        if self.batch is None:
+            return [scores_of_sample(self.sample, self.solved.cloud, frame) for frame in frames]
+        found = scores_of_batch(self.batch, np.array([self.solved.cloud]), frames)
+        return [Scores(*(float(sums[0]) for sums in np.array(scores))) for scores in found]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MomentEstimates(MomentEstimate):
+    """Of a batch. A cloud with no line passes through every formula as NaN."""
+
+    batch: Batch
+    stack: Floats
+    solve_one: Callable[[int], Solved]
+
+    def influence_sums(self, level: float) -> InfluenceSums:
+        solved = self.solved
+        (scores,) = self._scores([own_frame(solved)])
+        turned = [solve_each(self.stack, lever.rule, 0) for lever in solved.levers]
+        sums = influence_sums(solved, scores, turned, self._scores, level)
+        is_regular = (self.status == SOLVED) & (self.df >= 1) & np.isfinite(self.line.slope)
+        is_certain = is_regular & (solved.cloud.residual_ss == 0)
+        is_refitted = is_regular & ~is_certain & ~scores.is_reliable
+        if not (is_special := is_certain | is_refitted).any():
+            return sums
+        spreads = np.array(np.broadcast_arrays(*sums.spread))
+        spreads.T[is_certain] = _CERTAIN
+        if lines := {index: self.solve_one(index) for index in np.flatnonzero(is_refitted).tolist()}:
+            for index, spread in left_out_spreads(self.batch, lines).items():
+                spreads[:, index] = spread.as_jackknife(self.n[index])
+        return InfluenceSums(
+            Spread(*spreads),
+            np.where(is_certain, 0.0, sums.concentration),
+            np.where(is_special, 1.0, sums.unevenness),
+            Arc(*(np.where(is_special, straight, own) for straight, own in zip(Arc(), sums.arc, strict=True))),
+            {note: applies & ~is_special for note, applies in sums.unbounded.items()},
+        )
+
+    def _scores(self, frames: list[Frame]) -> list[Scores]:
+        return scores_of_batch(self.batch, self.stack, frames)
