@@ -1,5 +1,6 @@
 """Numba kernels that import and compile nothing until they are called."""
 
+import time
 from collections.abc import Callable
 from functools import cache, cached_property, update_wrapper
 from typing import Any, ParamSpec, TypeVar, cast
@@ -10,7 +11,7 @@ T = TypeVar("T")
 # Before working on scattered rows of a large table, a short loop reads this many, so that their cache misses overlap.
 FETCHED_TOGETHER = 128
 
-
+_IMPORTED_AT = time.time()
 _compile_notices: list[Callable[[], None]] = []
 
 
@@ -44,12 +45,16 @@ class _Kernel:
 
     @cached_property
     def dispatcher(self) -> Any:
-        numba = _numba()
+        from obliq.kernel_cache import cache_for
+
         options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | self.options
-        try:
-            return numba.njit(cache=True, **options)(self.function)
-        except RuntimeError:  # Neither the install nor the user's cache folder can be written to.
-            return numba.njit(**options)(self.function)
+        dispatcher = _numba().njit(**options)(self.function)
+        # The cache watches only this package's source, and cannot tell apart the closures of one function.
+        if self.function.__module__.startswith("obliq.") and not self.function.__closure__:
+            code = self.function.__code__
+            name = f"{self.function.__module__} {code.co_qualname} {code.co_firstlineno} {options}"
+            dispatcher._cache = cache_for(self.function, name, _IMPORTED_AT)
+        return dispatcher
 
     @property
     def _numba_type_(self) -> Any:
