@@ -14,7 +14,7 @@ from timing import HEADER, best_times, report
 import obliq
 
 ROOT = Path(__file__).parents[1]
-sys.path.append(str(ROOT / "tests"))
+sys.path.append(str(ROOT / "tests" / "helpers"))
 from simulated_agreement import Design, error_rates  # noqa: E402
 
 EVEN, RELATIVE = {}, {"sd": 0, "cv": 0.04, "levels": (5, 500)}

@@ -1,5 +1,3 @@
-import hashlib
-import os
 from pathlib import Path
 
 import numpy as np
@@ -7,11 +5,6 @@ import pytest
 from hypothesis import settings
 
 ROOT = Path(__file__).parents[1]
-
-# Numba's cache misses an edit to a kernel that another file's kernel calls, so key it on every kernel's source.
-sources = [path.read_bytes() for path in sorted((ROOT / "src").rglob("*.py"))]
-digest = hashlib.sha256(b"".join(source for source in sources if b"kernel" in source)).hexdigest()[:16]
-os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / "numba" / digest)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

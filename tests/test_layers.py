@@ -8,7 +8,7 @@ import pytest
 from conftest import ROOT
 
 SOURCE = ROOT / "src" / "obliq"
-BASE = ("arrays", "errors", "elementwise", "forks", "kernels", "memory", "progress", "threads", "times")
+BASE = ("arrays", "errors", "elementwise", "forks", "memory", "progress", "threads", "times", "kernels", "kernel_cache")
 LAYERS = ("io", "data", "core", "methods", "intervals", "fitting", "studies", "show", "cli")
 FRONT = ("__init__", "__main__", "plot", "sklearn")
 RANKS = dict.fromkeys(BASE, -1) | {name: rank for rank, name in enumerate(LAYERS)} | dict.fromkeys(FRONT, len(LAYERS))

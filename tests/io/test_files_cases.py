@@ -24,7 +24,7 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 import obliq
 from obliq import ObliqError, open_table
 
-INPUTS = Path(__file__).parent / "inputs"
+INPUTS = Path(__file__).parents[1] / "inputs"
 CASES = json.loads((INPUTS / "cases.json").read_text())
 # The ambiguous files that stop, each with the flags that its message leads to.
 ANSWERS = {

@@ -16,7 +16,7 @@ from obliq import ObliqError
 from obliq.data.tables import as_table
 from obliq.io.opening import open_table
 
-FILES = Path(__file__).parent / "files"
+FILES = Path(__file__).parents[1] / "files"
 REFUSED = {"below-detection.csv": "'<5'.*--drop-censored", "mistyped-number.csv": "'51O.2'"}
 X, Y = [1303.5, 2.25, -40.0, 0.125], [7.5, 12000.0, 3.0, 9.75]
 ROWS = "S1,1303.5,7.5\nS2,2.25,12000\nS3,-40,3\nS4,0.125,9.75\n"
