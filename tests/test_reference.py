@@ -9,12 +9,7 @@ import pytest
 import obliq
 
 FOLDER = Path(__file__).parent / "reference"
-CASES = [
-    case
-    for name in ("generated", "traps")
-    for case in json.loads((FOLDER / name / "cases.json").read_text())
-    if case["method"].islower() or hasattr(obliq, case["method"])
-]
+CASES = [case for name in ("generated", "traps") for case in json.loads((FOLDER / name / "cases.json").read_text())]
 
 
 def fit_case(case):
@@ -32,6 +27,7 @@ def test_case(case):
             fit_case(case)
         return
     fit = fit_case(case)
+    assert case["expect"]
     for key, wanted in case["expect"].items():
         if key == "bias_at":
             got, wanted = fit.bias(wanted["at"]), [wanted["bias"], wanted["low"], wanted["high"]]

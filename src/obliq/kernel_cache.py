@@ -25,16 +25,21 @@ PACKAGE = Path(__file__).parent
 COMPILER = f"{sys.version} {numba.__version__} {llvmlite.__version__} {np.__version__}"
 
 
-def cache_for(function: Callable[..., Any], name: str, imported_at: float) -> Any:
-    """The cache of the kernel that `name` tells from all others, or one that keeps nothing."""
-    try:
+def keep_on_disk(dispatcher: Any, name: str, imported_at: float) -> None:
+    """Give a cache, if there can be one, to the kernel that `name` tells from all others."""
+    function = dispatcher.py_func
+    if function.__closure__:
+        # Numba names machine code by this and a count, so closures from different processes could share a symbol.
+        function.__qualname__ = f"{function.__code__.co_qualname}_{_digest(name)}"
+    with suppress(OSError, RuntimeError):  # Numba raises the second if none of its folders can be written to.
         stamp, changed_at = _source()
         # After an upgrade under a running program, the code in memory is not the code that the stamp stands for.
         if changed_at <= imported_at:
-            return _Cache(function, name, stamp)
-    except (OSError, RuntimeError):  # Numba raises the second if none of its folders can be written to.
-        pass
-    return NullCache()
+            dispatcher._cache = _Cache(function, name, stamp)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
 @cache
@@ -50,7 +55,7 @@ def _source() -> tuple[str, float]:
 @cache
 def _folder() -> Path:
     """Where Numba would keep this file's kernels. Each installation has a folder of its own."""
-    return Path(CompileResultCacheImpl(cache_for).locator.get_cache_path())
+    return Path(CompileResultCacheImpl(keep_on_disk).locator.get_cache_path())
 
 
 def _checksum(path: Path, content: bytes) -> bytes:
@@ -64,7 +69,7 @@ class _Cache(NullCache):  # type: ignore[misc]
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         key = repr((self.name, signature, codegen.magic_tuple(), sys.implementation.cache_tag))
-        return self.folder / f"{self.stamp}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.kernel"
+        return self.folder / f"{self.stamp}-{_digest(key)}.kernel"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
@@ -88,9 +93,10 @@ class _Cache(NullCache):  # type: ignore[misc]
             return
         path = self._path(signature, compiled.codegen)
         content = dumps((signature, self.codec.reduce(compiled)))
-        for old in self._stale():
-            with suppress(OSError):
-                old.unlink()
+        with suppress(OSError):
+            for old in self.folder.glob("*.kernel"):
+                if not old.name.startswith(self.stamp):
+                    old.unlink(missing_ok=True)
         draft = path.with_name(f"{self.stamp}-{uuid.uuid4().hex}.kernel")
         try:
             draft.write_bytes(_checksum(path, content) + content)
@@ -98,9 +104,3 @@ class _Cache(NullCache):  # type: ignore[misc]
         except OSError:
             with suppress(OSError):
                 draft.unlink()
-
-    def _stale(self) -> list[Path]:
-        try:
-            return [path for path in self.folder.glob("*.kernel") if not path.name.startswith(self.stamp)]
-        except OSError:
-            return []

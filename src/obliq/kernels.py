@@ -44,16 +44,23 @@ class _Kernel:
         update_wrapper(self, function)
 
     @cached_property
+    def cache_name(self) -> str | None:
+        """None if the package's source does not settle the code: it lies elsewhere, or closes over a mere value."""
+        function = self.function
+        enclosed = [getattr(cell.cell_contents, "cache_name", None) for cell in function.__closure__ or ()]
+        if None in enclosed or not function.__module__.startswith("obliq."):
+            return None
+        code = function.__code__
+        return f"{function.__module__} {code.co_qualname} {code.co_firstlineno} {self.options} {enclosed}"
+
+    @cached_property
     def dispatcher(self) -> Any:
-        from obliq.kernel_cache import cache_for
+        from obliq.kernel_cache import keep_on_disk
 
         options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | self.options
         dispatcher = _numba().njit(**options)(self.function)
-        # The cache watches only this package's source, and cannot tell apart the closures of one function.
-        if self.function.__module__.startswith("obliq.") and not self.function.__closure__:
-            code = self.function.__code__
-            name = f"{self.function.__module__} {code.co_qualname} {code.co_firstlineno} {options}"
-            dispatcher._cache = cache_for(self.function, name, _IMPORTED_AT)
+        if self.cache_name:
+            keep_on_disk(dispatcher, self.cache_name, _IMPORTED_AT)
         return dispatcher
 
     @property

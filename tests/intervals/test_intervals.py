@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from oracles import MOMENT_LINES, exact_jackknife
 from scipy import stats
-from simulation import ERRORS, LINES, coverage, covers
+from simulation import ERRORS, LINES, coverage, covers, studies
 
 import obliq
 
@@ -79,13 +79,22 @@ def test_y_on_x_has_the_textbook_bands(cloud):
 def test_default_interval_holds_on_ordinary_data(rng, line, errors, n):
     slope, intercept, _ = coverage(rng, line, errors, n, 4000)
     assert 0.92 <= slope <= 0.98
-    assert intercept >= 0.92
+    assert 0.92 <= intercept <= 0.995
 
 
 @pytest.mark.parametrize("line", [line for line in LINES if line != "deming, correlated"])
 def test_default_interval_holds_on_weak_data(rng, line):
-    for errors in ERRORS[:3]:
-        assert min(coverage(rng, line, errors, 40, 1500, r=0.3)[:2]) >= 0.92
+    """Unbounded limits would always hold, so some must also settle the slope's sign.
+
+    With even errors the textbook test of this correlation does so in 47 % of studies. With proportional errors a few
+    points carry the line, and little can be known.
+    """
+    for errors, least_power in {"even": 0.25, "proportional": 0.005, "heavy-tailed": 0.2}.items():
+        xs, ys, slope, intercept = studies(rng, line, errors, 40, 1500, r=0.3)
+        fits = [obliq.fit(x, y, LINES[line][0]) for x, y in zip(xs, ys, strict=True)]
+        slopes, intercepts = np.array([f.slope_ci for f in fits]), np.array([f.intercept_ci for f in fits])
+        assert min(covers(slopes, slope), covers(intercepts, intercept)) >= 0.92
+        assert np.mean((slopes[:, 0] > 0) & np.isfinite(intercepts).all(axis=1)) >= least_power
 
 
 @pytest.mark.parametrize("line", ["y-on-x", "deming, correlated", "sma"])
@@ -96,7 +105,7 @@ def test_exact_interval_is_exact(rng, line):
 @pytest.mark.parametrize("method", ["sma", "bisector", "x-on-y", "ranged-ma", "orthogonal"])
 def test_pure_noise_rarely_excludes_zero(rng, method):
     fits = [obliq.fit(*rng.normal(size=(2, 40)), method) for _ in range(1000)]
-    assert covers(np.array([fit.slope_ci for fit in fits]), 0) >= 0.92
+    assert 0.92 <= covers(np.array([fit.slope_ci for fit in fits]), 0) < 1
     for fit in fits:
         assert math.isinf(fit.slope_ci[0]) == any("unbounded" in note for note in fit.notes)
 
@@ -122,14 +131,17 @@ def test_one_far_value_does_not_settle_the_sign_of_noise(rng):
 
 def test_default_interval_holds_with_two_high_points(rng):
     x = np.r_[np.linspace(5, 15, 38), 100, 110]
-    assert covers(np.array([obliq.fit(x, x + rng.normal(size=40), "ols").slope_ci for _ in range(3000)]), 1) >= 0.92
+    limits = np.array([obliq.fit(x, x + rng.normal(size=40), "ols").slope_ci for _ in range(3000)])
+    assert covers(limits, 1) >= 0.92
+    known_scatter_width = 2 * 1.96 / math.sqrt(40 * x.var())
+    assert np.median(np.diff(limits)) < 3 * known_scatter_width
 
 
 def test_band_for_a_reading_holds_far_from_the_centre():
     moments = obliq.Moments.from_covariance([[2, 1], [1, 2]])
     band = obliq.fit(*moments.sample(5000), "orthogonal").band(3, observation=True)
     reading = stats.norm(1.5, math.sqrt(1.5))
-    assert reading.cdf(band.high) - reading.cdf(band.low) >= 0.95
+    assert 0.95 <= reading.cdf(band.high) - reading.cdf(band.low) < 0.999
 
 
 def test_scatter_at_the_centre_alone_does_not_make_the_slope_certain():

@@ -45,12 +45,12 @@ def test_linearised_errors_are_near_the_jackknifes(rng, method):
 def test_weighted_deming_covers(rng, n):
     fits = [obliq.fit(*assays(rng, n), WeightedDeming(x_cv=1, y_cv=1)) for _ in range(1500)]
     assert 0.92 <= covers(np.array([fit.slope_ci for fit in fits]), 1.5) <= 0.98
-    assert covers(np.array([fit.intercept_ci for fit in fits]), 1) >= 0.92
+    assert 0.92 <= covers(np.array([fit.intercept_ci for fit in fits]), 1) <= 0.99
     new = [assays(rng, 1) for _ in fits]
     inside = [
         b.low < y < b.high for fit, (x, y) in zip(fits, new, strict=True) for b in [fit.band(x, observation=True)]
     ]
-    assert np.mean(inside) >= 0.92
+    assert 0.92 <= np.mean(inside) <= 0.99
 
 
 def test_noise_gives_a_fixed_point_or_an_error(rng):
@@ -112,7 +112,9 @@ def test_scatter_model_is_unbiased_and_covers(rng, n, scatter):
     if n == 120:
         assert np.mean([fit.slope for fit in fits]) == pytest.approx(1.5, rel=0.02)
     for field, truth in (("slope_ci", 1.5), ("intercept_ci", 2), ("scatter_ci", scatter)):
-        assert covers(np.array([getattr(fit, field) for fit in fits]), truth) >= 0.915  # 3 standard errors
+        limits = np.array([getattr(fit, field) for fit in fits])
+        assert covers(limits, truth) >= 0.915  # 3 standard errors
+        assert covers(limits, truth + 3) < 0.5
 
 
 def test_scatter_model_with_no_errors_to_speak_of_is_least_squares(cloud):
@@ -165,7 +167,7 @@ def test_points_on_a_line_give_that_line(method, n):
 def test_bces_covers_with_few_points_or_a_few_high_ones(rng, line, design, n, level):
     slope, intercept = shares_covered(simulated_fits(rng, f"bces, {line}", design, n, 600, level=level))
     assert slope == pytest.approx(level, abs=0.04 if level == 0.95 else 0.09)
-    assert intercept >= level - 0.04
+    assert level - 0.04 <= intercept < 1
 
 
 def test_bces_says_when_one_point_carries_the_line():
