@@ -124,8 +124,12 @@ def test_cells_between_spaces(path, table, justify, gap):
     assume(is_readable and not any("\n" in cell or "\u00a0" in cell for row in rows for cell in row))
     width = max(len(cell) for row in rows for cell in row)
     path.write_text("".join((" " * gap).join(justify(cell, width) for cell in row) + "\n" for row in rows), "utf-8")
-    with suppress(ObliqError):
+    try:
         found = np.transpose(open_table(path, decimal=decimal).read(["x", "y"]).values)
+    except ObliqError:
+        if all(re.fullmatch(r"[\w.+-]+", cell) for row in rows for cell in row):
+            raise  # With one plain word or number in each cell, the columns are not in doubt.
+    else:
         np.testing.assert_array_equal(found[~np.isnan(found).any(axis=1)], points[~np.isnan(points).any(axis=1)])
 
 
