@@ -1,5 +1,6 @@
 """Numba kernels that import and compile nothing until they are called."""
 
+import time
 from collections.abc import Callable
 from functools import cache, cached_property, update_wrapper
 from typing import Any, ParamSpec, TypeVar, cast
@@ -10,7 +11,7 @@ T = TypeVar("T")
 # Before working on scattered rows of a large table, a short loop reads this many, so that their cache misses overlap.
 FETCHED_TOGETHER = 128
 
-
+_IMPORTED_AT = time.time()
 _compile_notices: list[Callable[[], None]] = []
 
 
@@ -43,13 +44,24 @@ class _Kernel:
         update_wrapper(self, function)
 
     @cached_property
+    def cache_name(self) -> str | None:
+        """None if the package's source does not settle the code: it lies elsewhere, or closes over a mere value."""
+        function = self.function
+        enclosed = [getattr(cell.cell_contents, "cache_name", None) for cell in function.__closure__ or ()]
+        if None in enclosed or not function.__module__.startswith("obliq."):
+            return None
+        code = function.__code__
+        return f"{function.__module__} {code.co_qualname} {code.co_firstlineno} {self.options} {enclosed}"
+
+    @cached_property
     def dispatcher(self) -> Any:
-        numba = _numba()
+        from obliq.kernel_cache import keep_on_disk
+
         options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | self.options
-        try:
-            return numba.njit(cache=True, **options)(self.function)
-        except RuntimeError:  # Neither the install nor the user's cache folder can be written to.
-            return numba.njit(**options)(self.function)
+        dispatcher = _numba().njit(**options)(self.function)
+        if self.cache_name:
+            keep_on_disk(dispatcher, self.cache_name, _IMPORTED_AT)
+        return dispatcher
 
     @property
     def _numba_type_(self) -> Any:
