@@ -96,7 +96,7 @@ class Windows(Layout):
         self.window, self._present = window, sample.complete().provenance.present
         columns = {name: for_kernels(provenance.by_input_row(column)) for name, column in sample.columns.items()}
         self._rows = Sample(columns, sample.variables, Provenance(provenance.locate))
-        self.n_rows = len(self._rows.x)
+        self.n_rows, self._needs_rows = len(self._rows.x), needs_rows
         self.count = max(self.n_rows - window + 1, 0)
         self.block = _block_of(window, self.count) if needs_rows else window * max(_BLOCK_FITS // window, 1)
         if provenance.omitted is not None:
@@ -105,7 +105,8 @@ class Windows(Layout):
     def batch(self, some: slice) -> Batch:
         reach = slice(some.start, some.stop + self.window - 1)
         is_dropped = np.zeros(reach.stop - reach.start, bool) if self._present is None else ~self._present[reach]
-        return _WindowBatch(self._rows.run(reach), self.window, _in_windows(is_dropped, self.window))
+        batch = _WindowBatch(self._rows.run(reach), self.window, _in_windows(is_dropped, self.window))
+        return InMemory(batch.spans) if self._needs_rows else batch
 
 
 class _WindowBatch(Batch):

@@ -62,7 +62,11 @@ def fit_groups(
     request = None if job.resamples else job.request
     rows = read_rows(x, y, job.method, request, data=data, counts=counts, omit=omit, log=log, missing=missing, by=by)
     job.method.check(rows.variables, as_anchor(through, rows.variables.scales))
-    layout = GroupsInParts(rows, job.method.needs_ends) if isinstance(rows, Parts) else Groups(rows, job.needs_rows)
+    layout = (
+        GroupsInParts(rows, job.method.needs_ends)
+        if isinstance(rows, Parts)
+        else Groups(rows, job.needs_rows or job.method.needs_ends)
+    )
     keys, n_keyless = layout.keys, layout.n_keyless
     if n_keyless and not len(keys):
         raise ObliqError("by is missing in every row, so there are no groups. Check that it is the right column.")
@@ -109,7 +113,9 @@ def fit_axis(
     def name_of(index: int) -> str:
         return f"Fit {[int(i) for i in np.unravel_index(index, grid.shape)]}"
 
-    return _fit_all(job, Axis(grid, job.needs_rows), name_of, FrameKind.of(data, x, y), shape=grid.shape)
+    return _fit_all(
+        job, Axis(grid, job.needs_rows or job.method.needs_ends), name_of, FrameKind.of(data, x, y), shape=grid.shape
+    )
 
 
 @survives_fork()
@@ -185,7 +191,7 @@ def _fit_all(
         used = [name for name in job.method.intervals if name in found.intervals]
         interval = " or ".join(used) or (None if found.intervals else job.method.intervals[0])
     return Fits(
-        extras={name: numbers.pop(name) for name in list(numbers) if name not in NUMBERS},
+        extras={name: numbers.pop(name) for name in list(numbers) if name not in (*NUMBERS, "n_omitted")},
         **numbers,
         **settings(job.method, layout.variables, job.request, job.through),
         interval=interval,

@@ -68,7 +68,7 @@ class MomentLine(Method):
             self.rule(variables)
 
     def needs_rows(self, request: Request) -> bool:
-        return self.needs_ends or request.interval in ("auto", "robust")
+        return request.interval in ("auto", "robust")
 
     def estimate(self, sample: Sample, anchor: Anchor) -> Estimate:
         return self.estimate_rows(sample, anchor, Request())
