@@ -10,7 +10,7 @@ from conftest import ROOT
 SOURCE = ROOT / "src" / "obliq"
 BASE = ("arrays", "errors", "elementwise", "forks", "memory", "progress", "threads", "times", "kernels", "kernel_cache")
 LAYERS = ("io", "data", "core", "methods", "intervals", "fitting", "studies", "show", "cli")
-FRONT = ("__init__", "__main__", "plot", "sklearn")
+FRONT = ("__init__", "__main__", "plot", "sklearn", "testing")
 RANKS = dict.fromkeys(BASE, -1) | {name: rank for rank, name in enumerate(LAYERS)} | dict.fromkeys(FRONT, len(LAYERS))
 DISPLAY = ("__str__", "_repr_html_", "to_html")
 

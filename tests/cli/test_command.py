@@ -57,7 +57,7 @@ def test_json_is_strict(command, tmp_path):
     [
         ("-x serum -y candidate", "'reference', 'candidate'"),
         ("--method deming", "--lam"),
-        ("--method sma --lam 2", "takes no lam"),
+        ("--method sma --lam 2", "takes no --lam"),
         ("--lam 2", "--method"),
         ("--method rma", "ranged-ma"),
         ("-x sample -y candidate", "S01"),

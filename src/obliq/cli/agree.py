@@ -5,8 +5,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from obliq.cli.options import JsonFlag, MethodChoice, Settings, Source, keywords_of, option, some_flags
+from obliq.cli.method_flags import MethodChoice
+from obliq.cli.options import JsonFlag, Settings, Source, keywords_of, option, some_flags
 from obliq.cli.output import check_output, print_result, say, whole_file
+from obliq.cli.terms import with_flags
 from obliq.errors import ObliqError
 from obliq.io.columns import matching_names
 from obliq.methods.base import Method
@@ -77,7 +79,7 @@ def command(
     study = agreement(x, y, method, levels, absolute, percent, sample, data=table, **keywords_of(settings))
     if output is not None:
         with whole_file(output) as file:
-            file.write(study.to_html().encode())
+            file.write(with_flags(study).to_html().encode())
     print_result(study, json)
     if output is not None:
         say(f"Wrote {output}. Open it in a browser.")
@@ -86,7 +88,7 @@ def command(
 def _method(choice: MethodChoice) -> Method | str:
     """A name that comes with no errors stays a name, so that the study can take them from the replicates."""
     name = choice.method or "passing-bablok"
-    if choice == MethodChoice(method=choice.method):
+    if not choice.given:
         return name
     return replace(choice, method=name).build() or name
 

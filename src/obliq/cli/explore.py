@@ -6,8 +6,10 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Annotated, Any
 
-from obliq.cli.options import MethodChoice, Settings, Source, flag_name, option, some_flags
+from obliq.cli.method_flags import MethodChoice
+from obliq.cli.options import Settings, Source, option, some_flags
 from obliq.cli.output import check_output, say, say_notes, whole_file
+from obliq.cli.terms import flag_name
 from obliq.methods.base import Method
 
 EXAMPLES = [

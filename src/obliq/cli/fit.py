@@ -4,7 +4,8 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
-from obliq.cli.options import JsonFlag, MethodChoice, Settings, Source, option
+from obliq.cli.method_flags import MethodChoice
+from obliq.cli.options import JsonFlag, Settings, Source, option
 from obliq.cli.output import TABLES, check_output, print_result, say, say_notes, whole_file
 from obliq.errors import ObliqError
 from obliq.fitting.many import fit_groups, fit_rolling

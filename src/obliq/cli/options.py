@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields, is_dataclass, make_dataclass
 from functools import wraps
@@ -14,9 +13,7 @@ import typer
 from obliq.errors import ObliqError
 from obliq.fitting.verbs import fit
 from obliq.io.columns import list_names
-from obliq.methods import METHODS, method_named
-from obliq.methods.base import Method
-from obliq.methods.bces import LINES
+from obliq.methods import METHODS
 
 if TYPE_CHECKING:
     from obliq.io.table import FileTable
@@ -27,12 +24,8 @@ def option(help: str, *names: str, panel: str | None = None, metavar: str | None
     return typer.Option(*names, help=help, rich_help_panel=panel, metavar=metavar, autocompletion=complete)
 
 
-def flag_name(argument: str) -> str:
-    return "--" + argument.replace("_", "-")
-
-
 JsonFlag = Annotated[bool, option("Print the result as JSON, and nothing else.", "--json")]
-_FILE, _METHOD, _FIT = "Reading the file", "The method and its errors", "The fit"
+_FILE, _FIT = "Reading the file", "The fit"
 _LARGE_BYTES = 30_000_000
 
 
@@ -43,9 +36,6 @@ def _load_kernels() -> None:
 
 def _of_file(help: str, metavar: str) -> Any:
     return option(help, panel=_FILE, metavar=metavar)
-
-
-_PER_POINT = "NUMBER|COL"
 
 
 @dataclass(frozen=True)
@@ -94,56 +84,6 @@ class Source(Reading):
                 f"the numeric ones are {list_names(numeric)}. obliq table shows how the file is read."
             )
         return table, others.pop(0) if self.x is None else self.x, others.pop(0) if self.y is None else self.y
-
-
-@dataclass(frozen=True)
-class MethodChoice:
-    method: Annotated[str | None, option(f"{', '.join(METHODS)}.", panel=_METHOD, metavar="NAME", choices=METHODS)] = (
-        None
-    )
-    x_sd: Annotated[
-        str | None, option("The standard deviation of the error in x.", panel=_METHOD, metavar=_PER_POINT)
-    ] = None
-    y_sd: Annotated[str | None, option("The same in y.", panel=_METHOD, metavar=_PER_POINT)] = None
-    corr: Annotated[str | None, option("The correlation of the two errors.", panel=_METHOD, metavar=_PER_POINT)] = None
-    lam: Annotated[float | None, option("var(y error)/var(x error), in place of the two.", panel=_METHOD)] = None
-    mu: Annotated[float | None, option("cov(errors)/var(x error), with --lam.", panel=_METHOD)] = None
-    direction: Annotated[float | None, option("For oblique: the slope to project along.", panel=_METHOD)] = None
-    x_cv: Annotated[float | None, option("For weighted-deming: the CV of x.", panel=_METHOD)] = None
-    y_cv: Annotated[float | None, option("For weighted-deming: the CV of y.", panel=_METHOD)] = None
-    sigma: Annotated[float | None, option("For york: 2 if the errors are given as 2σ.", panel=_METHOD)] = None
-    percent: Annotated[bool | None, option("For york: the errors are percentages.", "--percent", panel=_METHOD)] = None
-    equivariant: Annotated[
-        bool | None, option("For passing-bablok: the form that is free of units.", "--equivariant", panel=_METHOD)
-    ] = None
-    line: Annotated[
-        str | None, option(f"For bces: {', '.join(LINES)}.", panel=_METHOD, metavar="NAME", choices=LINES)
-    ] = None
-
-    @property
-    def columns(self) -> list[str]:
-        """The errors that are columns' names."""
-        return [text for text in (self.x_sd, self.y_sd, self.corr) if isinstance(_number_or_name(text), str) and text]
-
-    def build(self) -> Method | None:
-        given = {name: value for name, value in asdict(self).items() if value is not None and name != "method"}
-        given |= {name: _number_or_name(given[name]) for name in given.keys() & {"x_sd", "y_sd", "corr"}}
-        if self.method is not None:
-            return method_named(self.method, **given)
-        if given:
-            raise ObliqError(f"{flag_name(next(iter(given)))} belongs to a method. Add --method, such as deming.")
-        return None
-
-
-def _number_or_name(text: str | None) -> float | str | None:
-    try:
-        return None if text is None else float(text)
-    except ValueError:
-        if re.fullmatch(r"[+-]?\d*,\d+([eE][+-]?\d+)?", name := str(text)):
-            raise ObliqError(
-                f"{name} has a decimal comma. Whatever the file has, flags take a point: {name.replace(',', '.')}."
-            ) from None
-        return text
 
 
 _INTERVALS = ["auto", *dict.fromkeys(name for method in METHODS.values() for name in method.intervals), "none"]

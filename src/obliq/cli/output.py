@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from obliq.cli.terms import in_flags, with_flags
 from obliq.errors import ObliqError
 from obliq.show.layout import printable
 from obliq.show.strict_json import strict_json
@@ -17,7 +18,7 @@ TABLES = (".csv", ".parquet")
 
 def say(message: str) -> None:
     """On standard error, so that standard output holds results alone."""
-    print(printable(message), file=sys.stderr)
+    print(printable(in_flags(message)), file=sys.stderr)
 
 
 def say_notes(notes: Iterable[str]) -> None:
@@ -26,6 +27,7 @@ def say_notes(notes: Iterable[str]) -> None:
 
 
 def print_result(result: Any, as_json: bool) -> None:
+    result = with_flags(result)
     print(strict_json(result.to_dict()) if as_json else result)
 
 

@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import Annotated
 
 from obliq.cli.figure import FIGURE_SUFFIXES, write_figure
-from obliq.cli.options import MethodChoice, Settings, Source, flag_name, option
+from obliq.cli.method_flags import MethodChoice
+from obliq.cli.options import Settings, Source, option
 from obliq.cli.output import check_output, say_notes
+from obliq.cli.terms import flag_name
 from obliq.errors import ObliqError
 from obliq.studies.scene import Scene
 

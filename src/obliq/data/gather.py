@@ -93,7 +93,7 @@ class Selection:
         if (wanted := 1 if self.percent else values and table.one_percent(values)) is None:
             raise ObliqError(
                 f"The errors in column {name!r} are written as percentages, and would be taken as absolute. "
-                "For york, add percent=True (--percent). Otherwise give them in the units of the values."
+                "For york, add `percent=True`. Otherwise give them in the units of the values."
             )
         self._factors[errors] = float(wanted) / stored
 

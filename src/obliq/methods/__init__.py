@@ -1,6 +1,5 @@
 """The methods, and their names in text. A new method is one file and one entry in METHODS."""
 
-from dataclasses import fields
 from typing import Any
 
 from obliq.errors import ObliqError
@@ -53,9 +52,9 @@ def method_class(name: str) -> type[Method]:
 
 def method_named(name: str, **parameters: Any) -> Method:
     method = method_class(name)
-    for parameter in sorted(parameters.keys() - {field.name for field in fields(method)}):
-        takers = [other.name for other in METHODS.values() if parameter in {field.name for field in fields(other)}]
-        raise ObliqError(f"{method.name} takes no {parameter}. Leave it out, or choose {' or '.join(takers)}.")
+    for parameter in sorted(parameters.keys() - method.declared().keys()):
+        takers = [other.name for other in METHODS.values() if parameter in other.declared()]
+        raise ObliqError(f"{method.name} takes no `{parameter}`. Leave it out, or choose {' or '.join(takers)}.")
     return method(**parameters)
 
 

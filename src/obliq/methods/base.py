@@ -286,7 +286,7 @@ class Method(ABC):
     def check(self, variables: Variables, anchor: Anchor) -> None:
         """Refuse what does not depend on the values, before any long pass over them."""
         if anchor is not None and not self.takes_anchor:
-            raise ObliqError(f"{self.name} cannot be anchored. Leave out through, or use deming or y-on-x.")
+            raise ObliqError(f"{self.name} cannot be anchored. Leave out `through`, or use deming or y-on-x.")
 
     def request(self, interval: Any, level: Any = 0.95, resamples: Any = 1999, rng: Any = 0) -> Request:
         return Request.checked(self.name, self.intervals, interval, level, resamples, rng)

@@ -1,0 +1,78 @@
+"""The flags that choose a method. They come from what the methods declare."""
+
+import re
+from collections import defaultdict
+from dataclasses import asdict, dataclass, make_dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from obliq.cli.options import option
+from obliq.cli.terms import flag_name
+from obliq.errors import ObliqError
+from obliq.methods import METHODS, method_named
+from obliq.methods.base import Method, Parameter
+
+_PANEL = "The method and its errors"
+
+
+def _declarations() -> dict[str, dict[str, Parameter]]:
+    """For each parameter, how each method that has it declares it."""
+    found = defaultdict[str, dict[str, Parameter]](dict)
+    for method in METHODS.values():
+        for name, declared in method.declared().items():
+            found[name][method.name] = declared
+    return found
+
+
+_DECLARED = _declarations()
+_PER_POINT = [name for name, takers in _DECLARED.items() if any(each.per_point for each in takers.values())]
+
+
+def _flag(name: str) -> tuple[str, Any, None]:
+    first = next(iter((takers := _DECLARED[name]).values()))
+    choices = list(dict.fromkeys(choice for each in takers.values() for choice in each.choices))
+    help = " ".join([first.help, *[f"One of {', '.join(choices)}."] * bool(choices), f"For {', '.join(takers)}."])
+    kind = str if name in _PER_POINT else first.kind
+    metavar = "NUMBER|COL" if name in _PER_POINT else "NAME" if choices else None
+    flag = option(help, flag_name(name), panel=_PANEL, metavar=metavar, choices=choices)
+    return name, Annotated[kind | None, flag], None
+
+
+@dataclass(frozen=True)
+class _Choice:
+    method: Annotated[str | None, option(f"{', '.join(METHODS)}.", panel=_PANEL, metavar="NAME", choices=METHODS)] = (
+        None
+    )
+
+    @property
+    def given(self) -> dict[str, Any]:
+        flags = {name: value for name, value in asdict(self).items() if value is not None and name != "method"}
+        return {name: _number_or_name(value) if name in _PER_POINT else value for name, value in flags.items()}
+
+    @property
+    def columns(self) -> list[str]:
+        """The parameters that are columns' names."""
+        return [value for name, value in self.given.items() if name in _PER_POINT and isinstance(value, str) and value]
+
+    def build(self) -> Method | None:
+        if self.method is not None:
+            return method_named(self.method, **self.given)
+        for name in self.given:
+            raise ObliqError(f"{flag_name(name)} belongs to a method. Add --method, such as deming.")
+        return None
+
+
+if TYPE_CHECKING:
+    MethodChoice = _Choice
+else:
+    MethodChoice = make_dataclass("MethodChoice", map(_flag, _DECLARED), bases=(_Choice,), frozen=True)
+
+
+def _number_or_name(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        if re.fullmatch(r"[+-]?\d*,\d+([eE][+-]?\d+)?", text):
+            raise ObliqError(
+                f"{text} has a decimal comma. Whatever the file has, flags take a point: {text.replace(',', '.')}."
+            ) from None
+        return text
