@@ -320,7 +320,7 @@ def test_the_table_command(tmp_path, command):
         ("id", "text", "", 0),
         ("x", "numbers", "mm", 0),
         ("y", "numbers", "s", 1),
-        ("z", "numbers", "", None),
+        ("z", "numbers", "", 0),
     ]
     assert {each["first"]: each["reason"] for each in found["left_out"]} == {
         1: "a title", 2: "blank", 4: "part of the header", 6: "commented out", 9: "blank", 10: "a summary",

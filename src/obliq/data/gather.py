@@ -3,14 +3,14 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from obliq.data.alignment import refuse_unaligned
 from obliq.data.by import key_arguments
 from obliq.data.containers import holds_uncertain, row_namer
-from obliq.data.omit import Marks, read_marks
+from obliq.data.omit import Marks, omitted_rows, read_marks
 from obliq.data.provenance import Missing, Provenance
 from obliq.data.sample import Sample
 from obliq.data.scales import LINEAR, Scales
@@ -28,6 +28,9 @@ if TYPE_CHECKING:
 
 # What the hungriest methods need beside the columns.
 _WORKING_BYTES_PER_ROW = 170
+
+
+_Table = TypeVar("_Table", bound=Table)
 
 
 class Selection:
@@ -117,13 +120,17 @@ class Selection:
     def variables(self) -> Variables:
         return Variables(self.labels, self.scales)
 
+    def lenient(self, table: _Table) -> _Table:
+        """The table, such that a bad cell in an omitted row does not stop it."""
+        return table.omitting(self.omit, omitted_rows) if isinstance(self.omit, str) else table
+
     def read(self, table: Table | None) -> Sample:
         if table is None:
             return self.sample(Columns([]))
         wanted = self.wanted
         if rows := table.estimated_rows:
             require_room(rows, _WORKING_BYTES_PER_ROW + 16 * sum(map(len, wanted)))
-        sample = self.sample(table.read(*wanted))
+        sample = self.sample(self.lenient(table).read(*wanted))
         if sample.grouping is not None and self.has_text_keys:
             sample = replace(sample, grouping=sample.grouping.typed())
         return sample

@@ -60,6 +60,10 @@ def read_marks(values: Any) -> Marks:
     return Marks(omits, cells[omits])
 
 
+def omitted_rows(values: Any) -> Mask:
+    return read_marks(values).omits
+
+
 def _text(cell: Any) -> str:
     return (cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)).strip()
 

@@ -78,7 +78,7 @@ def samples_of(table: "FileTable", selection: Selection) -> Iterator[Sample]:
     waiting: list[Columns] = []
     notes: tuple[str, ...] = ()
     rows = enough = 0
-    for batch in table.batches(names, labels):
+    for batch in selection.lenient(table).batches(names, labels):
         notes, rows = batch.notes, rows + len(batch.values[0])
         waiting.append(batch)
         if rows >= enough:

@@ -97,6 +97,15 @@ class Arithmetic:
         # The columns of a table to be fitted are correlated, so two agreements count as their geometric mean.
         return bool(np.sqrt(np.sort(chances)[:2]).prod() < 0.02)
 
+    @_quietly
+    def chance(self, row: Floats, totals: Totals, agreeing: Mask) -> float:
+        """Roughly, that a point would agree as well. It is high among small whole numbers, and falls far from them."""
+        spread = np.fmax(self._spread, totals.sd)
+        distance = (row - totals.total / totals.count) / spread
+        chances = np.fmin(1, np.fmax(self._precision(row), self._step * (row % 1 == 0)) / spread)
+        chances = np.sort((chances * np.exp(-np.nan_to_num(distance**2, posinf=0) / 8))[agreeing])[:2]
+        return float(chances.prod() ** (1 / len(chances)))
+
     def _precision(self, row: Floats) -> Floats:
         """Its last digit, unless that is too coarse to tell a mean from a point: 40 may stand for 40.0."""
         coarsest = np.minimum(np.maximum(self._step, self._spread / 20), self._spread / 4)

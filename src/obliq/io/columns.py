@@ -4,8 +4,9 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
+from obliq.arrays import Mask
 from obliq.errors import ObliqError
 
 _NAMES_SHOWN = 40
@@ -43,6 +44,10 @@ class Table(ABC):
     def unit(self, name: str) -> Any:
         """The astropy unit that a file gives a column, or None. Values in memory carry their own."""
         return None
+
+    def omitting(self, name: str, rule: Callable[[Any], Mask]) -> Self:
+        """The same table, but that it stops at no cell in the rows which `rule` picks by the column `name`."""
+        return self
 
     @property
     @abstractmethod

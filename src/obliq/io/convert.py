@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from obliq.arrays import Floats
+from obliq.arrays import Floats, Mask
 from obliq.errors import ObliqError
 from obliq.io.body import Body
 from obliq.io.cells import CENSORED, FORMULA, MISSING, BadCell, Kind, kind_of, whole
@@ -56,13 +56,14 @@ class Converter:
             return "dates" if self._unit == DATE_UNIT else "times"
         return f"numbers with {symbol!r}" if (symbol := getattr(self.reader, "symbol", "")) else "numbers"
 
-    def __call__(self, cells: pl.Series, locate: Locate) -> Floats:
-        floats = self._as_floats(cells)
+    def __call__(self, cells: pl.Series, locate: Locate, omitted: Mask | None = None) -> Floats:
+        """In the rows that are `omitted`, a cell that is no number is missing, and a code raises no question."""
+        floats = self._as_floats(cells, omitted)
         if self._missing:
             codes = np.array(self._missing, np.float32 if cells.dtype == pl.Float32 else np.float64)
             floats = np.where(np.isin(floats, codes), np.nan, floats)
         if not self._unit:
-            self._extremes.see(floats, locate)
+            self._extremes.see(floats if omitted is None else np.where(omitted, np.nan, floats), locate)
         elif cells.dtype == pl.Time or isinstance(self.reader, Clocks):
             floats = self._midnight.see(floats, locate)
         self.has_values = self.has_values or not np.isnan(floats).all()
@@ -88,7 +89,7 @@ class Converter:
         if doubt := self._extremes.doubt() or self._midnight.doubt():
             raise ObliqError(doubt)
 
-    def _as_floats(self, cells: pl.Series) -> Floats:
+    def _as_floats(self, cells: pl.Series, omitted: Mask | None) -> Floats:
         if cells.dtype.is_temporal():
             self._unit = DATE_UNIT if cells.dtype in (pl.Date, pl.Datetime) else DURATION_UNIT
             return series_as_days(cells.cast(pl.Duration("ns")) if cells.dtype == pl.Time else cells).to_numpy()
@@ -107,15 +108,16 @@ class Converter:
         if odd.is_empty():
             return values.to_numpy()
         floats = values.to_numpy(writable=True)
+        is_excused = False if omitted is None else pl.Series(omitted).gather(odd)
         try:
-            floats[odd.to_numpy()] = self._read_odd(cells.gather(odd).str.strip_chars())
+            floats[odd.to_numpy()] = self._read_odd(cells.gather(odd).str.strip_chars(), is_excused)
         except BadCell as bad:
             raise BadCell(odd[bad.index], bad.reason) from None
         return floats
 
-    def _read_odd(self, text: pl.Series) -> Floats:
+    def _read_odd(self, text: pl.Series, is_excused: pl.Series | bool) -> Floats:
         values = self.reader.careful(text)
-        bad = values.is_null() & ~text.str.contains(whole(MISSING))
+        bad = values.is_null() & ~(text.str.contains(whole(MISSING)) | is_excused)
         if self._options.drop_censored:
             censored = bad & text.str.contains(whole(CENSORED))
             self._n_censored += int(censored.sum())

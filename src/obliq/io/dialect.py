@@ -22,7 +22,7 @@ def find_dialect(lines: Sequence[str], options: Options, source: Source) -> Dial
     if options.comment is not None or len(plain) == len(lines):
         return dialect
     rows = (_split(line, separator) for line in lines if is_comment(line))
-    ids = [row for row in rows if re.fullmatch(r"# ?\w[^ ]*", row[0].strip()) and holds_a_point(row[1:])]
+    ids = [row for row in rows if re.fullmatch(r"# ?\w.*", row[0].strip()) and holds_a_point(row[1:])]
     if not ids or not (others := [row for line in plain if holds_a_point(row := _split(line, separator))]):
         return dialect._replace(comment="") if ids else dialect
     if sum(len(row) == len(others[-1]) for row in ids) > 2 * len(others) and kind_of(others[-1][0]) is Kind.WORD:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from obliq.arrays import Floats
+from obliq.arrays import Floats, Mask
 from obliq.errors import ObliqError
 from obliq.io.columns import Columns, list_names, matching_names
 from obliq.io.convert import Converter
@@ -50,6 +50,11 @@ class Folder(FileTable):
 
     def _open(self, member: Member) -> SingleFile:
         return open_file(member.path, self.options, member)
+
+    def omitting(self, name: str, rule: Callable[[Any], Mask]) -> Self:
+        folder = super().omitting(name, rule)
+        folder._first = self._first.omitting(name, rule)
+        return folder
 
     def files(self) -> Iterator[SingleFile]:
         yield self._first

@@ -30,8 +30,8 @@ def _label(words: str) -> str:
     return rf"[ *=-]*(?:(?:{_SCOPE})[ _-]?)?(?:{words}){detail}[ :*=%-]*"
 
 
-_OF_A_GROUP = ".+ (total|average|mean|ergebnis)"
-"""As a spreadsheet labels its subtotals: Site A Total."""
+_OF_A_GROUP = ".+ (total|average|mean|ergebnis)|(?:sub)?(total):? .+"
+"""As subtotals are labelled: Site A Total, or Total A."""
 SUMMARY = f"{_label('|'.join(_WORDS.values()))}|{_OF_A_GROUP}"
 """For a label in lower case."""
 
@@ -44,7 +44,8 @@ def summary_word(label: str) -> tuple[str, tuple[str, ...]] | None:
         return None
     if named := tuple(name for name, words in _WORDS.items() if re.fullmatch(_label(words), label)):
         return label, named
-    return f"… {label.split()[-1]}", ("total",)
+    group = re.fullmatch(_OF_A_GROUP, label)
+    return group and (f"… {group[1] or group[2]}", ("total",))
 
 
 def is_in_full(label: str) -> bool:

@@ -80,15 +80,18 @@ class _Head:
         if not points:
             return max(range(len(rows)), key=lambda index: filled_width(rows[index]), default=None)
         top = points[0]
+        # Numbers above a row of words may be a preamble, and then the search starts again under those words.
         later = next((index for index in range(top, points[-1]) if self.is_wordy(index)), None)
         if later is not None and self._are_settings([index for index in points if index < later]):
             self.points = [index for index in points if index > later]
             return self.find_header()
+        # The nearest row of words is the header, unless it only groups the columns above a row such as "time,10,20".
         header = next(filter(self.is_wordy, reversed(range(top))), None)
         is_titled = is_title(rows[top][0]) and not is_like(rows[top][0], (rows[index][0] for index in points[1:]))
         if header is not None:
             spans_columns = len(set(cells_at(rows[header], self.numeric))) < len(self.numeric)
             return top if is_titled and spans_columns and not rows[header][0].strip() else header
+        # With no row of words, the header may still have numbers among its names.
         above = self._above(top)
         if above >= 0 and filled_width(rows[above]) >= 2 and self._names_with_values(above):
             return above
@@ -121,19 +124,24 @@ class _Head:
             raise Doubt(index, _HEADER_OR_POINT)
         return True
 
-    def under(self, header: int, is_given: bool) -> Layout:
-        rows, lines = self.rows, [header]
+    def _header_rows(self, header: int, is_given: bool) -> tuple[int, list[int], int]:
+        """The row with the names, all the rows of the header, and the first row under them."""
+        rows, lines, start = self.rows, [header], header + 1
         while not is_given and self.is_wordy(above := self._above(lines[0])) and len(lines) < _MOST_HEADER_ROWS:
             lines.insert(0, above)
-        start = header + 1
         for above in reversed(lines[:-1]):
             if not self.is_wordy(header) or not is_units(rows[header], rows[above], self.numeric):
                 break
             header = above
         while start < len(rows) and (_is_rule(rows[start]) or self._is_under_header(start)):
-            lines += [start] * (not _is_rule(rows[start]))
+            if not _is_rule(rows[start]):
+                lines.append(start)
             start += 1
-        start = max(start, self.first)
+        return header, lines, max(start, self.first)
+
+    def under(self, header: int, is_given: bool) -> Layout:
+        rows = self.rows
+        header, lines, start = self._header_rows(header, is_given)
         points = [rows[index] for index in self.points if index >= start]
         names = _names(rows[header])
         if not is_given:
@@ -154,11 +162,12 @@ class _Head:
         return Layout(shift + names, start, header, numeric, lines, others, readings)
 
     def _is_under_header(self, index: int) -> bool:
-        """More words, or units for only some columns."""
+        """More words, or words for only some columns, such as units or a logger's "Avg"."""
         kinds, words = self.kinds[index], [cell for cell in self.rows[index] if kind_of(cell) is Kind.WORD]
         if not self.points or index > self.points[0]:
             return False
-        return self.is_wordy(index) or (Kind.WORD in kinds and not count_values(kinds) and all(map(is_unit, words)))
+        are_units = all(map(is_unit, words)) or not (self.rows[index][0].strip() or is_flag(words))
+        return self.is_wordy(index) or (Kind.WORD in kinds and not count_values(kinds) and are_units)
 
     def _refuse_stacked_tables(self, names: Sequence[str], top: int) -> None:
         for index in range(self.first, top - 1):
@@ -174,7 +183,7 @@ class _Head:
         are_words = not count_values([kind_of(label) for label in labels])
         # Whole numbers may instead be the halves of numbers with a decimal comma, unless a cell has a point.
         are_counts = all(map(str.isdigit, labels)) and (
-            labels == [str(number + 1) for number in range(len(labels))]
+            labels in ([str(first + number) for number in range(len(labels))] for first in (0, 1))
             or any("." in cell for row in points for cell in row)
         )
         if any(row[-1].strip() for row in points):

@@ -124,6 +124,8 @@ class Numbers:
             return f"The decimal mark here is {self.marks.decimal!r}: correct the cell. {DECIMAL_WAY_OUT}"
         if re.fullmatch(r"\([0-9.,]+\)|[0-9.,]+-", cell):
             return "If it is negative, write a minus sign before it."
+        if re.search(r"\s#", cell):
+            return "A remark can follow a row only between spaces: try --separator space."
         return f"The column's other numbers carry {self.symbol!r}." if self.symbol else ""
 
 

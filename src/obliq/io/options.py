@@ -1,10 +1,11 @@
 """What a user can say of how a file is to be read."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from obliq.arrays import Mask
 from obliq.errors import ObliqError
 
 NO_END = 2**62
@@ -28,6 +29,8 @@ class Options:
     date_format: str | None = None
     keep_all: bool = False
     where: str | None = None
+    omit: tuple[str, Callable[[Any], Mask]] | None = None
+    """A column, and the rule by which its cells omit rows from a fit. Such rows may hold anything."""
 
     @classmethod
     def checked(cls, *, header: Any, rows: Any, na: Any, comment: Any, separator: Any, **others: Any) -> "Options":

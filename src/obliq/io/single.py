@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from obliq.arrays import Floats, Indexes
+from obliq.arrays import Floats, Indexes, Mask
 from obliq.errors import ObliqError
 from obliq.io.astro import astro_format, open_astro
 from obliq.io.body import COMMENTED_OUT, Batch, Body
@@ -140,6 +140,8 @@ class SingleFile(FileTable):
             raise body.doubt
         numbers = {self._columns[converter.name]: converter for converter in converters}
         texts = {name: self._columns[name] for name in map(self.find, labels)}
+        omit, rule = self.options.omit or ("", None)
+        marks = [name for name in texts if matching_names(omit, [name])]
         floats = [column for column, each in numbers.items() if each.is_plain and column not in texts.values()]
         notes = [*body.notes]
         for column, each in numbers.items():
@@ -151,7 +153,8 @@ class SingleFile(FileTable):
             for batch in self.chosen([*numbers, *texts.values()], floats):
                 commented |= {line: "" for line, reason in batch.left_out.items() if reason == COMMENTED_OUT}
                 filtered += batch.n_filtered
-                values = {each.name: self._convert(each, batch) for each in numbers.values()}
+                omitted = rule(self._labels(marks[0], batch)) if rule and marks else None
+                values = {each.name: self._convert(each, batch, omitted) for each in numbers.values()}
                 found = [self._labels(self.find(name), batch) for name in labels]
                 seen = [note for each in numbers.values() for note in each.notes()]
                 seen += [body.note_on(commented, f"as {COMMENTED_OUT}")] if commented else []
@@ -212,10 +215,10 @@ class SingleFile(FileTable):
             labels = labels.str.strip_chars().replace("", None)
         return labels.replace(list(self.options.na), None) if self.options.na else labels
 
-    def _convert(self, converter: Converter, batch: Batch) -> Floats:
+    def _convert(self, converter: Converter, batch: Batch, omitted: Mask | None = None) -> Floats:
         cells = batch.frame[str(self._columns[converter.name])]
         try:
-            return converter(cells, lambda index: self._cell(converter.name, batch, index))
+            return converter(cells, lambda index: self._cell(converter.name, batch, index), omitted)
         except BadCell as bad:
             cell = quoted(str(cells[bad.index]).strip())
             raise ObliqError(f"{self._cell(converter.name, batch, bad.index)}: {cell} {bad.reason}") from None

@@ -17,6 +17,7 @@ _PHRASE = re.compile(rf"{_QUOTED}|[^ ]+(?: [^ ]+)*")
 """For tables with two spaces or more between cells, and single ones within them."""
 _NUMBERED = re.compile(rf"{_QUOTED}|[^ ]*[^\W\d] #[0-9][^ ]*|[^ ]+")
 """Words, with "Sample #3" as one."""
+_CAPTION = re.compile(r" *\w+: ")
 
 
 def split_at_spaces(line: str, pattern: re.Pattern[str] = _WORD) -> list[str]:
@@ -31,6 +32,7 @@ class Spacing:
         self.misfits: list[int] = []
         """The lines that have numbers but too few cells, and do not line up with the columns."""
         self._comment, self._is_comment = dialect.comment, re.compile(dialect.comment_pattern).match
+        # A remark starts at a mark after a space, outside quotes, that begins neither #N/A nor the #3 of "Sample #3".
         mark = re.escape(dialect.comment) or "(?!)"
         self._remark = re.compile(
             rf'(?<=\s)(?!{SHEET_ERROR})(?!(?<=[^\W\d] )#[0-9]){mark}(?=[^"]*$|(?:[^"]*"){{2}}[^"]*$)'
@@ -38,19 +40,13 @@ class Spacing:
         lines = {number: self._remark.split(line)[0].rstrip().expandtabs() for number, line in head.items()}
         self._header, rows = self._find_table(lines, options)
         header = self._unmarked(lines[self._header]) if self._header else ""
-        self._pattern = _WORD
-        if self._width_of(header, rows, _WORD) is None and self._width_of(header, rows, _PHRASE):
-            self._pattern = _PHRASE
-        counts = Counter(len(split_at_spaces(row, self._pattern)) for row in rows)
-        self._width = max([len(split_at_spaces(header, self._pattern)), *(n for n, _ in counts.most_common(1)), 1])
-        if (
-            header
-            and any(re.search(r"[^\W\d] #[0-9]", row) for row in rows)
-            and self._width_of(header, rows, _NUMBERED)
-        ):
-            self._pattern, self._width = _NUMBERED, len(split_at_spaces(header))
+        self._pattern, width = _find_pattern(header, rows)
+        # A caption before the names, as in "Data:  y  x", heads no column.
+        self._has_caption = bool(_CAPTION.match(header)) and all(len(row.split()) == width - 1 for row in rows)
+        if self._has_caption:
+            self._pattern, width = _find_pattern(header := _uncaptioned(header), rows)
         self._slices = _find_slices(header or max(rows, key=lambda row: len(row.split()), default=""), rows)
-        self._width = len(self._slices) or self._width
+        self._width = len(self._slices) or width
         full = (_sliced(row, self._slices) or split_at_spaces(row, self._pattern) for row in rows)
         self._numeric = numeric_columns([row for row in full if len(row) == self._width])
 
@@ -72,23 +68,14 @@ class Spacing:
         rows = [lines[number] for number, row in head[start:] if count_values([kind_of(cell) for cell in row])]
         return None if header is None else head[header][0], rows
 
-    @staticmethod
-    def _width_of(header: str, rows: Sequence[str], pattern: re.Pattern[str]) -> int | None:
-        """If the header and most rows have as many cells, no row has more, and no cell holds two numbers."""
-        cells = [split_at_spaces(row, pattern) for row in rows]
-        width = len(split_at_spaces(header, pattern)) or max(map(len, cells), default=0)
-        fits = max(map(len, cells), default=0) == width > 1 and not any(map(_joins_numbers, cells))
-        return width if fits and 2 * sum(len(row) == width for row in cells) > len(cells) else None
-
     def with_tabs(self, lines: Iterable[str]) -> Iterator[str]:
+        """Each line with tabs between its cells. Most have one plain word for each column, and take a short cut."""
         # Among numbers alone, as many words as columns leave no doubt.
         is_simple = self._pattern is not _PHRASE and (not self._slices or len(self._numeric) == self._width)
-        pattern = "".join(
-            f"(?=.{{{part.start}}} *(\\S+)" + (f" *(?<=^.{{{part.stop}}}))" if part.stop else r"\s*$)")
-            for part in self._slices
-        )
-        fills_columns = re.compile(pattern or "(?!)").match
+        fills_columns = _one_word_in_each(self._slices).match
         for number, line in enumerate(lines, 1):
+            if number == self._header and self._has_caption:
+                line = _uncaptioned(line)
             words = line.split()
             is_plain = (
                 len(words) == self._width and line.isascii() and '"' not in line and (self._comment or '"') not in line
@@ -121,6 +108,34 @@ class Spacing:
             row = words
         lacks_only_remarks = bool(self._numeric) and count_values(kinds_at(row, self._numeric)) == len(self._numeric)
         return row, len(row) >= self._width or lacks_only_remarks
+
+
+def _find_pattern(header: str, rows: Sequence[str]) -> tuple[re.Pattern[str], int]:
+    """What a cell looks like, and how many a row has."""
+    if header and any(re.search(r"[^\W\d] #[0-9]", row) for row in rows) and _suits(_NUMBERED, header, rows):
+        return _NUMBERED, len(split_at_spaces(header))
+    pattern = next((each for each in (_WORD, _PHRASE) if _suits(each, header, rows)), _WORD)
+    usual = Counter(len(split_at_spaces(row, pattern)) for row in rows).most_common(1)
+    return pattern, max(len(split_at_spaces(header, pattern)), usual[0][0] if usual else 0, 1)
+
+
+def _suits(pattern: re.Pattern[str], header: str, rows: Sequence[str]) -> bool:
+    """Whether the header and most rows have as many cells, no row has more, and no cell holds two numbers."""
+    cells = [split_at_spaces(row, pattern) for row in rows]
+    widest = max(map(len, cells), default=0)
+    width = len(split_at_spaces(header, pattern)) or widest
+    are_full = 2 * sum(len(row) == width for row in cells) > len(cells)
+    return widest == width > 1 and are_full and not any(map(_joins_numbers, cells))
+
+
+def _one_word_in_each(slices: Sequence[slice]) -> re.Pattern[str]:
+    ends = (f" *(?<=^.{{{part.stop}}})" if part.stop else r"\s*$" for part in slices)
+    looks = (rf"(?=.{{{part.start}}} *\S+{end})" for part, end in zip(slices, ends, strict=True))
+    return re.compile("".join(looks) or "(?!)")
+
+
+def _uncaptioned(header: str) -> str:
+    return _CAPTION.sub(lambda caption: " " * len(caption[0]), header, count=1)
 
 
 def _joined(row: Row) -> str:

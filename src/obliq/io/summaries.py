@@ -1,58 +1,48 @@
 """Which rows sum up the others. It takes two signs together: a mark, and the arithmetic.
 
 The rows are gone through from the top, in every format alike. Plain points pass in bulk, and only marked rows and
-the last few are looked at singly.
+the last few are looked at singly:
+
+1. Each block of marked rows is compared with the points above it (`_judge_block`).
+2. At the end, a word counts as a mark if its rows agreed more often than not, and hardly by chance (`_is_mark`).
+3. The rest of a footer goes with the summaries, whole or not at all (`_footer`).
+4. A last row with one sign alone may raise a question (`_doubt_last_rows`).
 """
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import takewhile
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from obliq.arrays import Floats
 from obliq.io.arithmetic import STATISTICS, Arithmetic, Totals
-from obliq.io.body import Batch, Body
-from obliq.io.cells import Row, quoted, whole
-from obliq.io.labels import SUMMARY, is_footer_word, is_in_full, is_like, summary_word
-from obliq.io.numbers import lenient_reader
+from obliq.io.body import Body
+from obliq.io.cells import quoted
+from obliq.io.labels import is_footer_word, is_in_full, is_like
+from obliq.io.marks import NO_LABEL, MarkedRow, MarkReader, rows_of, values_of
 
 MOST_SEARCHED = 100_000
 """A longer table is searched only if one of its ends has a marked row, or one that is far from the others."""
 _FOOTER_ROWS = 12
-_MOST_NUMBERS, _MOST_LABELS = 20, 10
+_MOST_NUMBERS = 20
 _MOST_FAILURES = 20
-_NO_LABEL = "no label in column "
+_MOST_CHANCE = 0.005
 
 
-@dataclass(frozen=True)
-class _Row:
-    line: int
-    values: Floats
-    label: str
-    """Its first."""
-    mark: str
-    """The cell with a summary word, or the column in which it has no label, or nothing."""
-
-    @property
-    def word(self) -> str:
-        return (summary_word(self.mark) or (self.mark,))[0]
-
-    @property
-    def statistics(self) -> Sequence[str]:
-        return (summary_word(self.mark) or ("", ["total"]))[1]
-
-    @property
-    def name(self) -> str:
-        return self.mark if summary_word(self.mark) else self.label
+class _Summary(NamedTuple):
+    row: MarkedRow
+    witness: MarkedRow
+    """The row whose arithmetic showed it to be one: itself, or one under it in the same block."""
+    points: Totals
+    """Those that it sums up."""
 
 
 def leave_out_summaries(body: Body) -> None:
     if body.options.keep_all or not (numbers := [c for c in body.numeric if c not in body.dated][:_MOST_NUMBERS]):
         return
-    reader = _Reader(body, numbers)
+    reader = MarkReader(body, numbers)
     expected = set[str]()
     if body.estimated_rows > MOST_SEARCHED:
         values, rows = reader.of_rows([*body.head[:100], *body.head[-100:]])
@@ -62,67 +52,24 @@ def leave_out_summaries(body: Body) -> None:
     _Search(body, reader).run(expected)
 
 
-class _Reader:
-    """Gives rows as their line, first label and mark, and their numbers."""
-
-    def __init__(self, body: Body, numbers: Sequence[int]) -> None:
-        self.numbers, self._read = numbers, lenient_reader(body.head[-50:], numbers, body.options)
-        self._labels = [column for column in body.written if column not in body.numeric][:_MOST_LABELS]
-        self.columns = sorted({0, *self._labels, *numbers})
-        rows = [row for row in body.head[:100] if any(row)]
-        self._filled = [
-            column
-            for column in dict.fromkeys([0, *self._labels])
-            if 2 * sum(column < len(row) and bool(row[column].strip()) for row in rows) > len(rows)
-        ]
-
-    def __call__(self, batch: Batch) -> pl.DataFrame:
-        frame = batch.frame
-        values = {f"value {column}": self._read(frame[str(column)]) for column in self.numbers}
-        texts = {
-            column: pl.col(str(column)).str.strip_chars().replace("", None)
-            for column in self.columns
-            if frame.schema[str(column)] == pl.String
-            and (column not in self.numbers or values[f"value {column}"].has_nulls())
-        }
-        labels = [pl.when(pl.col(f"value {c}").is_null()).then(t) if c in self.numbers else t for c, t in texts.items()]
-        marks = [pl.when(label.str.to_lowercase().str.contains(whole(SUMMARY))).then(label) for label in labels]
-        marks += [pl.when(texts.get(c, pl.col(str(c))).is_null()).then(pl.lit(f"{_NO_LABEL}{c}")) for c in self._filled]
-        rows = frame.lazy().with_columns(line=pl.Series(np.asarray(batch.lines), dtype=pl.Int64), **values)
-        rows = rows.select(
-            "line", *values, label=pl.coalesce(*labels, pl.lit("")), mark=pl.coalesce(*marks, pl.lit(""))
-        )
-        return rows.filter(pl.any_horizontal(pl.col(list(values)).is_not_null())).collect()
-
-    def of_rows(self, rows: Sequence[Row]) -> tuple[Floats, list[_Row]]:
-        cells = {str(column): [row[column] if column < len(row) else "" for row in rows] for column in self.columns}
-        frame = self(Batch(pl.DataFrame(cells, dict.fromkeys(cells, pl.String)), range(len(rows))))
-        return _values(frame), _rows(frame)
-
-
-def _values(frame: pl.DataFrame) -> Floats:
-    return np.array([column.to_numpy() for column in frame if column.name.startswith("value")]).T
-
-
-def _rows(frame: pl.DataFrame) -> list[_Row]:
-    return list(map(_Row, frame["line"], _values(frame), frame["label"], frame["mark"]))
-
-
 class _Search:
-    def __init__(self, body: Body, reader: _Reader) -> None:
+    def __init__(self, body: Body, reader: MarkReader) -> None:
         self._body, self._reader = body, reader
         self._nothing = Totals.of(np.empty((0, len(reader.numbers))))
         self._above = [self._nothing] * 3
         """The points since the last marked row, since the last summary, and since the top."""
-        self._block: list[_Row] = []
+        self._block: list[MarkedRow] = []
         """Marked rows that follow one another."""
-        self._on_top: list[_Row] = []
-        self._found: list[tuple[_Row, _Row, Totals]] = []
-        """Each summary, with the row whose arithmetic showed it to be one, and the points that were summed up."""
-        self._adjoining: list[_Row] = []
+        self._first: MarkedRow | None = None
+        """The table's first row, if it is marked."""
+        self._found: list[_Summary] = []
+        self._adjoining: list[MarkedRow] = []
         """Marked rows that did not agree, but stand directly under one that did."""
         self._agreed, self._failed = Counter[str](), Counter[str]()
-        self._in_full: dict[str, _Row] = {}
+        """How many rows of each word."""
+        self._chance = defaultdict[str, float](lambda: 1)
+        """That the blocks in which a word agreed would do so if they were points."""
+        self._in_full: dict[str, MarkedRow] = {}
 
     def run(self, expected: set[str]) -> None:
         """It gives up once all the `expected` marks have turned out to be labels of points."""
@@ -130,21 +77,21 @@ class _Search:
         for batch in self._body.batches(self._reader.columns, self._reader.numbers, checked=False):
             frame = self._reader(batch) if last is None else pl.concat([last, self._reader(batch)])
             if not self._above[-1].count.any() and not self._block:
-                self._arithmetic, self._labels = Arithmetic(_values(frame[:100])), set(frame[:1000]["label"][:-1])
+                self._arithmetic, self._labels = Arithmetic(values_of(frame[:100])), set(frame[:1000]["label"][:-1])
             self._pass_over(frame.head(-_FOOTER_ROWS))
             last = frame.tail(_FOOTER_ROWS)
             if expected and all(map(self._is_dismissed, expected)):
                 return
         if last is not None and len(last):
-            self._finish(_rows(last))
+            self._finish(rows_of(last))
 
     def _pass_over(self, frame: pl.DataFrame) -> None:
-        values, start = _values(frame), 0
+        values, start = values_of(frame), 0
         marked = frame.with_row_index().filter(pl.col("mark") != "")
-        live = [mark for mark in marked["mark"].unique() if not self._is_dismissed(_Row(0, values, "", mark).word)]
+        live = [mark for mark in marked["mark"].unique() if not self._is_dismissed(MarkedRow(0, values, "", mark).word)]
         rows = marked.filter(pl.col("mark").is_in(live)).select("index", "line", "label", "mark")
         for index, line, label, mark in rows.iter_rows():
-            if not self._is_dismissed((row := _Row(line, values[index], label, mark)).word):
+            if not self._is_dismissed((row := MarkedRow(line, values[index], label, mark)).word):
                 self._add_points(values[start:index])
                 self._add_marked(row)
                 start = index + 1
@@ -163,36 +110,54 @@ class _Search:
         sums = {key: above + points for key, above in distinct.items()}
         return [sums[id(above)] for above in self._above]
 
-    def _add_marked(self, row: _Row) -> None:
+    def _add_marked(self, row: MarkedRow) -> None:
         if len(self._block) >= 2 * _FOOTER_ROWS:
             self._judge_block()
         self._block.append(row)
 
-    def _agrees(self, row: _Row, points: Totals) -> bool:
-        fewest = 2 if row.mark.startswith(_NO_LABEL) else 1
-        return bool(self._arithmetic.agreeing(row.values, points, row.statistics).sum() >= fewest)
+    def _agrees(self, row: MarkedRow, points: Totals) -> bool:
+        return self._chance_of(row, points) is not None
 
-    def _with(self, rows: Sequence[_Row]) -> list[Totals]:
+    def _chance_of(self, row: MarkedRow, points: Totals) -> float | None:
+        """None if the row does not agree."""
+        agreeing = self._arithmetic.agreeing(row.values, points, row.statistics)
+        fewest = 2 if row.mark.startswith(NO_LABEL) else 1
+        return self._arithmetic.chance(row.values, points, agreeing) if agreeing.sum() >= fewest else None
+
+    def _with(self, rows: Sequence[MarkedRow]) -> list[Totals]:
         return self._plus(Totals.of(np.array([row.values for row in rows]))) if rows else self._above
 
+    def _first_agreement(self, block: list[MarkedRow]) -> tuple[int, int, Totals]:
+        """The first row that agrees, how many of the block's rows are points, and the points that it sums up.
+
+        The rows before it are either points, as the state SD is above a total, or the start of the same footer.
+        """
+        opens_footer = is_in_full(block[0].mark) and not self._failed[block[0].word]
+        for at, row in enumerate(block):
+            for n_points in dict.fromkeys([0, at] if opens_footer else [at, 0]):
+                for points in self._with(block[:n_points]):
+                    if self._agrees(row, points):
+                        return at, n_points, points
+        return len(block), len(block), self._nothing
+
     def _judge_block(self) -> None:
-        """Its first rows may be points, as the state SD is above a total."""
+        """It falls into points, summaries from `start` to `end`, and rows that adjoin those."""
         block, self._block = self._block, []
         if not block:
             return
         if not self._above[-1].count.any() and not self._found:
-            self._on_top = block
-        opens_footer = is_in_full(block[0].mark) and not self._failed[block[0].word]
-        tries = ((at, n) for at in range(len(block)) for n in dict.fromkeys([0, at] if opens_footer else [at, 0]))
-        found = ((at, n, above) for at, n in tries for above in self._with(block[:n]) if self._agrees(block[at], above))
-        first, start, summed = next(found, (len(block), len(block), self._nothing))
-        self._above, end = self._with(block[:start]), start
-        for at in range(first, len(block)):
-            if self._agrees(block[at], summed) or self._agrees(block[at], self._above[-1]):
-                self._found += [(row, block[at], summed) for row in block[end : at + 1]]
+            self._first = block[0]
+        first, start, summed = self._first_agreement(block)
+        self._above, end, chances = self._with(block[:start]), start, {}
+        for at, row in enumerate(block[first:], first):
+            found = (self._chance_of(row, points) for points in (summed, self._above[-1]))
+            if (chance := next((each for each in found if each is not None), None)) is not None:
+                self._found += [_Summary(each, row, summed) for each in block[end : at + 1]]
                 # One point, or equal ones, agree with their mean whatever the row is.
-                self._agreed[block[at].word] += bool((summed.high > summed.low).any())
-                end = at + 1
+                self._agreed[row.word] += bool((summed.high > summed.low).any())
+                chances[row.word], end = chance, at + 1
+        for word in chances:
+            self._chance[word] *= np.prod(list(chances.values()))
         if end > start:
             self._above = [self._nothing, self._nothing, self._above[-1]]
             self._adjoining += block[end:]
@@ -200,12 +165,20 @@ class _Search:
         self._failed.update(row.word for row in block[:start] + block[end:])
         self._in_full |= {row.word: row for row in block[:start] + block[end:] if is_in_full(row.mark)}
 
-    def _is_mark(self, word: str) -> bool:
-        """A word must agree in most of its rows, and a missing label in all that are not in a footer."""
-        failed = self._failed[word] - sum(row.word == word for row in self._adjoining)
-        return self._agreed[word] > failed and not (failed and word.startswith(_NO_LABEL))
+    def _is_mark(self, row: MarkedRow, ends_table: bool) -> bool:
+        """A word must agree in most of its rows, and a missing label in all that are not in a footer.
 
-    def _finish(self, last: list[_Row]) -> None:
+        Among whole numbers a point called Max often does agree. So a mark that is not spelled out must also agree
+        beyond chance, the more so the more points have marks, unless it ends a table in which no point has one.
+        """
+        failed = self._failed[row.word] - sum(other.word == row.word for other in self._adjoining)
+        if self._agreed[row.word] <= failed or (failed and row.word.startswith(NO_LABEL)):
+            return False
+        marked_points = self._failed.total() - len(self._adjoining)
+        is_beyond_chance = self._chance[row.word] * (1 + marked_points) ** 2 < _MOST_CHANCE
+        return is_in_full(row.mark) or is_beyond_chance or (ends_table and not marked_points)
+
+    def _finish(self, last: list[MarkedRow]) -> None:
         before = []
         for row in last:
             before.append(self._above[-1])
@@ -214,14 +187,19 @@ class _Search:
             else:
                 self._add_points(row.values[None])
         self._judge_block()
-        found = [(row, summed) for row, witness, summed in self._found if self._is_mark(witness.word)]
-        rows = {row.line: row for row, _ in found} | {row.line: row for row in self._totals_on_top()}
+        last_point = max((row.line for row in last if not row.mark), default=0)
+        found = [each for each in self._found if self._is_mark(each.witness, each.row.line > last_point > 0)]
+        rows = {row.line: row for row in [*(each.row for each in found), *self._total_on_top()]}
         under = [row for row in last if row.line > max(rows, default=0)]
-        if found and len(under) < len(last):
-            footer = self._footer(*found[-1], under, {row.label for row in last if row.line not in rows})
-            words = {row.word for row in footer}
-            rows |= {row.line: row for row in [*footer, *(row for row in self._adjoining if row.word in words)]}
-            under = [] if footer else under
+        for summary in found[-_FOOTER_ROWS:]:
+            # A footer starts at the last summary, or at an earlier one whose word heads no other group's.
+            after = [row for row in last if row.line > summary.row.line]
+            may_start = summary is found[-1] or self._agreed[summary.witness.word] == 1
+            if may_start and 0 < len(after) < len(last) and after[0].line not in rows:
+                footer = self._footer(summary, after, {row.label for row in last if row.line not in rows})
+                words = {row.word for row in footer}
+                rows |= {row.line: row for row in [*footer, *(row for row in self._adjoining if row.word in words)]}
+                under = [] if footer else under
         self._doubt_last_rows(under, before[len(last) - len(under) :])
         self._body.leave_out({line: row.name for line, row in rows.items()}, "as a summary")
         if kept := [row for row in self._in_full.values() if row.line not in rows and not self._body.doubt]:
@@ -230,24 +208,18 @@ class _Search:
                 "where they do not sum up the others.",
             )
 
-    def _totals_on_top(self) -> Iterator[_Row]:
-        """Each is among the points so far, so it is half their sum, or else equals their mean."""
-        points = self._above[-1]
-        for row in takewhile(lambda row: is_in_full(row.mark), self._on_top[:1]):
-            count, total = points.count - np.isfinite(row.values), points.total - np.nan_to_num(row.values)
-            rest = Totals(count, total, points.squares, points.low, points.high, ())
-            if (
-                self._failed[row.word] == 1
-                and count.max() > 2
-                and "total" in row.statistics
-                and self._agrees(row, rest)
-            ):
-                yield row
-
-    def _footer(self, summary: _Row, summed: Totals, under: list[_Row], nearby: set[str]) -> list[_Row]:
-        """Of the rows under the last summary, all or none."""
-        if not under:
+    def _total_on_top(self) -> list[MarkedRow]:
+        """It has been counted among the points, so it is taken out of their totals before it is compared."""
+        row, points = self._first, self._above[-1]
+        if not (row and is_in_full(row.mark) and self._failed[row.word] == 1 and "total" in row.statistics):
             return []
+        count, total = points.count - np.isfinite(row.values), points.total - np.nan_to_num(row.values)
+        rest = Totals(count, total, points.squares, points.low, points.high, ())
+        return [row] if count.max() > 2 and self._agrees(row, rest) else []
+
+    def _footer(self, found: _Summary, under: list[MarkedRow], nearby: set[str]) -> list[MarkedRow]:
+        """Of the rows under a summary, all or none."""
+        summary, _, summed = found
         points = (self._labels | nearby) - {row.label for row in under if not row.mark or self._failed[row.word] < 2}
         points -= {summary.label, *(row.label for row in self._adjoining), ""}
         is_category = self._failed[under[0].word] > 1 + sum(row.word == under[0].word for row in self._adjoining[:-1])
@@ -262,7 +234,7 @@ class _Search:
             self._doubt(unknown[0], f"stands under the summary in {self._body.place(summary.line)}", under[0])
         return []
 
-    def _doubt_last_rows(self, last: list[_Row], before: Sequence[Totals]) -> None:
+    def _doubt_last_rows(self, last: list[MarkedRow], before: Sequence[Totals]) -> None:
         """One sign alone removes nothing, but in two cases it is worth a question."""
         for at, (row, above) in enumerate(zip(last, before, strict=True)):
             under = last[at + 1 :]
@@ -286,11 +258,11 @@ class _Search:
                     f"give --rows :{row.line - 1}.",
                 )
 
-    def _is_remark(self, row: _Row) -> bool:
+    def _is_remark(self, row: MarkedRow) -> bool:
         """Whether the word stands beside an id of the row's own."""
         return row.label not in self._labels | {row.mark} and is_like(row.label, self._labels)
 
-    def _doubt(self, row: _Row, reason: str, first: _Row) -> None:
+    def _doubt(self, row: MarkedRow, reason: str, first: MarkedRow) -> None:
         name = f", {quoted(row.name)}," if row.name else ""
         self._body.doubt = self._body.doubt or self._body.source.refusal(
             f"{self._body.place(row.line)}{name} {reason}. If it is no point, end the table above it with "

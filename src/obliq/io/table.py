@@ -3,13 +3,15 @@
 from abc import abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
+from obliq.arrays import Mask
 from obliq.errors import ObliqError
 from obliq.io.columns import Columns, Table
 from obliq.io.options import Options
@@ -31,7 +33,7 @@ class FileTable(Table):
 
     def __init__(self, options: Options) -> None:
         self.options = options
-        self._read: dict[tuple[frozenset[str], ...], tuple[dict[tuple[str, bool], Any], Columns]] = {}
+        self._read: dict[object, tuple[dict[tuple[str, bool], Any], Columns]] = {}
 
     @property
     @abstractmethod
@@ -57,6 +59,11 @@ class FileTable(Table):
     def files(self) -> Iterator[Any]:
         """The table of each file."""
 
+    def omitting(self, name: str, rule: Callable[[Any], Mask]) -> Self:
+        table = copy(self)
+        table.options = replace(self.options, omit=(name, rule))
+        return table
+
     def no_rows(self, name: str) -> ObliqError:
         if self.options.where:
             return ObliqError(f"No row of {name} meets --where {self.options.where!r}. Check it with obliq table.")
@@ -68,7 +75,7 @@ class FileTable(Table):
         names, labels = [*map(self.find, names)], [*map(self.find, labels)]
         if not names and not labels:
             return Columns([])
-        key = frozenset(names), frozenset(labels)
+        key = frozenset(names), frozenset(labels), self.options.omit
         if key not in self._read:
             self._read[key] = self._read_whole([*dict.fromkeys(names)], [*dict.fromkeys(labels)])
         values, found = self._read[key]

@@ -16,13 +16,7 @@ def describe_survey(found: Survey) -> str:
         facts.append(("Header", f"{place} {found.header_line}" if found.header_line else "none"))
     facts.append(("Rows", f"{found.n_rows:,}"))
     columns = [
-        [
-            short_label(each.name),
-            each.type,
-            short_label(each.unit),
-            "?" if each.missing is None else f"{each.missing:,}",
-        ]
-        for each in found.columns
+        [short_label(each.name), each.type, short_label(each.unit), f"{each.missing:,}"] for each in found.columns
     ]
     rows = [[place, *(each.name for each in found.columns)], *([str(n), *row] for n, row in found.first_rows.items())]
     first = [[short_label(cell, 20) for cell in row[: _COLUMNS_SHOWN + 1]] for row in rows]

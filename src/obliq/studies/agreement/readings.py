@@ -66,6 +66,7 @@ def read(
     if table is not None and table.estimated_rows:
         require_room(table.estimated_rows, _WORKING_BYTES_PER_ROW + 64 * len(selection.given))
     names, labels = selection.wanted
+    table = table and selection.lenient(table)
     found = Columns([]) if table is None else table.read(names, [*labels, id_column] if id_column else labels)
     rows = selection.sample(found)
     if counts is not None:
