@@ -136,8 +136,6 @@ class SingleFile(FileTable):
     def convert(self, converters: Sequence[Converter], labels: Sequence[str]) -> Iterator[Columns]:
         """The batches, without the checks that need every file of a table."""
         body = self.body
-        if body.doubt:
-            raise body.doubt
         numbers = {self._columns[converter.name]: converter for converter in converters}
         texts = {name: self._columns[name] for name in map(self.find, labels)}
         omit, rule = self.options.omit or ("", None)
@@ -155,6 +153,8 @@ class SingleFile(FileTable):
                 filtered += batch.n_filtered
                 omitted = rule(self._labels(marks[0], batch)) if rule and marks else None
                 values = {each.name: self._convert(each, batch, omitted) for each in numbers.values()}
+                if body.doubt:  # It comes second, since a total cannot agree with cells that were misread.
+                    raise body.doubt
                 found = [self._labels(self.find(name), batch) for name in labels]
                 seen = [note for each in numbers.values() for note in each.notes()]
                 seen += [body.note_on(commented, f"as {COMMENTED_OUT}")] if commented else []

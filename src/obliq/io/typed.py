@@ -1,6 +1,7 @@
 """A file that names and types its columns itself, as Parquet does."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -62,10 +63,13 @@ class Typed(Body):
 
 
 def _as_read(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
-    if isinstance(kind, pl.Datetime) and (kind.time_zone or "").startswith(("+", "-")):
-        return column.cast(pl.Int64).cast(pl.Datetime(kind.time_unit, "UTC"))
-    if kind == pl.Struct:  # It is neither number nor label, and Polars cannot load an interval, which it shows as one.
+    if kind.is_nested():  # It is neither number nor label, and Polars cannot load an interval, which it shows as one.
         return pl.repeat(None, pl.len(), dtype=kind)
+    if isinstance(kind, pl.Datetime) and re.search("[+-][0-9]", kind.time_zone or ""):
+        column = column.cast(pl.Int64).cast(pl.Datetime(kind.time_unit, "UTC"))
+    if kind in (pl.Date, pl.Datetime):  # Databases store the date "infinity" as the largest integer. It is missing.
+        never = 2 ** (31 if kind == pl.Date else 63) - 1
+        return pl.when(column.to_physical().is_between(-never, never, closed="none")).then(column)
     return column.cast(pl.String) if is_text(kind) else column
 
 

@@ -93,10 +93,14 @@ class Sheet(Grid):
         self._offset = min((column.absolute_index for column in sheet.available_columns()), default=0)
         """How many empty columns fastexcel has left off at the left."""
         columns = [_exact_text(*pair, self.options.decimal, epoch) for pair in zip(texts, numbers, strict=True)]
-        for column, cells in groupby(sorted(self._appearance.formulas), lambda cell: cell[0] - self._offset):
-            columns += [pl.Series([None] * len(texts), dtype=pl.String)] * (column + 1 - len(columns))
+        # To fastexcel a formula with no stored value is empty, so the sheet may go on past the cells that it gives.
+        formulas = sorted(self._appearance.formulas)
+        length = max([len(texts), *(row for _, row in formulas)])
+        columns = [cells.extend_constant(None, length - len(cells)) for cells in columns]
+        for column, cells in groupby(formulas, lambda cell: cell[0] - self._offset):
+            columns += [pl.Series([None] * length, dtype=pl.String)] * (column + 1 - len(columns))
             if column >= 0:
-                columns[column] = columns[column].clone().scatter([n - 1 for _, n in cells if n <= len(texts)], FORMULA)
+                columns[column] = columns[column].clone().scatter([row - 1 for _, row in cells], FORMULA)
         return pl.DataFrame(cells.alias(str(column)) for column, cells in enumerate(columns))
 
     def _batches(self, columns: Sequence[int], numbers: Sequence[int]) -> Iterator[Batch]:
