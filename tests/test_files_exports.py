@@ -119,7 +119,7 @@ def test_a_bad_cell_in_an_omitted_row(tmp_path, command, cell, name):
     assert (found.n, found.slope) == (4, pytest.approx(expected))
     with pytest.raises(ObliqError, match="line 6"):
         obliq.fit("x", "y", "y-on-x", data=table)
-    for job in (["fit", "--method", "y-on-x"], ["fit", "--method", "theil-sen"], ["agreement"]):
+    for job in (["fit", "--method", "y-on-x"], ["fit", "--method", "theil-sen"], ["agree"]):
         assert command(job[0], tmp_path / name, "-x", "x", "-y", "y", "--omit", "out", *job[1:])[0] == 0
     (tmp_path / "a.csv").write_text("x,y,out\n" + rows("{x},{y},") + f"50,{cell},no\n")
     with pytest.raises(ObliqError, match="line 6"):

@@ -8,9 +8,9 @@ import polars as pl
 
 from obliq.arrays import Floats
 from obliq.io.body import Batch, Body
-from obliq.io.cells import Row, whole
+from obliq.io.cells import Row, cells_at, whole
 from obliq.io.labels import SUMMARY, summary_word
-from obliq.io.numbers import lenient_reader
+from obliq.io.numbers import lenient_reader, marks_shown
 
 NO_LABEL = "no label in column "
 _MOST_LABELS = 10
@@ -43,7 +43,11 @@ class MarkReader:
     """Gives rows as their line, first label and mark, and their numbers."""
 
     def __init__(self, body: Body, numbers: Sequence[int]) -> None:
-        self.numbers, self._read = numbers, lenient_reader(body.head[-50:], numbers, body.options)
+        cells = (cell for row in body.head[-50:] for cell in cells_at(row, numbers))
+        decimal = body.options.decimal or marks_shown(cells, "").decimal or "."
+        self.numbers, self._read = numbers, lenient_reader(decimal, body.options.na)
+        self.plain = numbers if decimal == "." else []
+        """The columns that Polars may parse. Beside a decimal comma it would take 1.250 for less than 2."""
         self._labels = [column for column in body.written if column not in body.numeric][:_MOST_LABELS]
         self.columns = sorted({0, *self._labels, *numbers})
         rows = [row for row in body.head[:100] if any(row)]

@@ -16,12 +16,9 @@ from obliq.io.cells import (
     TWO_WAYS,
     BadCell,
     Kind,
-    Row,
-    cells_at,
     kind_of,
     whole,
 )
-from obliq.io.options import Options
 
 _SAME_DIGITS = str.maketrans("23456789", "1" * 8)
 _OTHER = {".": ",", ",": "."}
@@ -135,10 +132,9 @@ def missing_numbers(na: Sequence[str], decimal: str | None) -> list[float]:
     return marks.cast(pl.Float64, strict=False).drop_nulls().to_list()
 
 
-def lenient_reader(rows: Sequence[Row], columns: Sequence[int], options: Options) -> Callable[[pl.Series], pl.Series]:
-    """For cells like those of `rows`. It gives null for whatever is no finite number."""
-    decimal = options.decimal or marks_shown((cell for row in rows for cell in cells_at(row, columns)), "").decimal
-    reader, missing = Numbers(Marks(decimal or ".", True)), missing_numbers(options.na, decimal)
+def lenient_reader(decimal: str, na: Sequence[str]) -> Callable[[pl.Series], pl.Series]:
+    """It gives null for whatever is no finite number."""
+    reader, missing = Numbers(Marks(decimal, True)), missing_numbers(na, decimal)
 
     def read(cells: pl.Series) -> pl.Series:
         cells = cells.cast(pl.String) if cells.dtype == pl.Float32 else cells  # Its 0.1 is then float64's 0.1.

@@ -74,7 +74,7 @@ class _Search:
     def run(self, expected: set[str]) -> None:
         """It gives up once all the `expected` marks have turned out to be labels of points."""
         last = None
-        for batch in self._body.batches(self._reader.columns, self._reader.numbers, checked=False):
+        for batch in self._body.batches(self._reader.columns, self._reader.plain, checked=False):
             frame = self._reader(batch) if last is None else pl.concat([last, self._reader(batch)])
             if not self._above[-1].count.any() and not self._block:
                 self._arithmetic, self._labels = Arithmetic(values_of(frame[:100])), set(frame[:1000]["label"][:-1])
