@@ -86,6 +86,11 @@ def test_small_whole_numbers_that_agree_by_chance_stay(words):
         assert read(pl.DataFrame({"id": ids, "x": x, "y": x}).write_csv()) == [x, x]
 
 
+def test_equal_gaps_are_not_fixed_columns():
+    x, y = [-21, -25, -20, 2, -48, -19, 18, 16, 7, 36, -42], [-22, -28, -25, 2, -68, -20, 22, 19, 8, 39, -58]
+    assert read("x   y   id\n" + "".join(f"{a}   {b}   S\n" for a, b in zip(x, y, strict=True))) == [x, y]
+
+
 def test_the_decimal_mark_is_asked_about_before_the_total():
     text = "x,y,id\n1.250,1.591,S1\n1.147,1.676,S2\n986,933,S3\n3.383,4.200,Total\n"
     with pytest.raises(ObliqError, match="--decimal"):

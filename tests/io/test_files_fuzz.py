@@ -51,6 +51,7 @@ def tables(draw):
     length, places = draw(st.sampled_from([3, 5, 8, 20, 60, 1300])), draw(st.sampled_from([2, 1, 0, 3, 6]))
     x = rng.normal(draw(st.sampled_from([3, 0])), 1, length) * draw(st.sampled_from([30, 400, 10**5]))
     points = np.round([x, x * rng.normal(1.2, 0.2, length)], places).T
+    assume(not np.isin(abs(points), [9.99, 99.9, 999, 0.999, 9999]).any())  # Such a value may rightly stop the run.
     marks, labels = draw(st.sampled_from(MARKS)), draw(st.sampled_from([None, *LABELS]))
     # If every number looks like 1.250, the file is just as well one of decimals.
     assume(marks != (",", ".") or places or (abs(points) < 1000).any(axis=0).all())

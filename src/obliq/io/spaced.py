@@ -153,7 +153,8 @@ def _sliced(line: str, slices: Sequence[slice]) -> list[str] | None:
     ):
         return None
     cells = [line[part].strip() for part in slices]
-    if _joins_numbers(cells) or any("  " in cell for cell in cells[:-1]):
+    # A remark at the end may hold wide gaps, but after an empty cell such a gap shows that the cells have slipped.
+    if _joins_numbers(cells) or any("  " in cell for cell in (cells[:-1] if all(cells) else cells)):
         return None
     return [found[1] if (found := re.fullmatch(_QUOTED, cell)) else cell for cell in cells]
 
