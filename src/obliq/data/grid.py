@@ -29,7 +29,8 @@ class Grid:
         self.selection = selection = Selection(x, y, table, counts, log, missing, omit=omit, **per_point)
         given = selection.given | ({} if omit is None else {"omit": omit})
         if table is not None:
-            given |= zip([*selection.labels, "omit"], table.read(*selection.wanted).values, strict=False)
+            found = selection.lenient(table).read(*selection.wanted)
+            given |= zip([*selection.labels, "omit"], found.values, strict=False)
         refuse_unaligned(given.values())
         notes = selection.notes_on(given)
         arrays = {name: _as_array(given[name], describe(name, selection.labels)) for name in selection.given}
