@@ -17,7 +17,7 @@ from obliq.data.tables import as_table
 from obliq.io.opening import open_table
 
 FILES = Path(__file__).parents[1] / "files"
-REFUSED = {"below-detection.csv": "'<5'.*--drop-censored", "mistyped-number.csv": "'51O.2'"}
+REFUSED = {"below-detection.csv": "'<5'.*drop_censored", "mistyped-number.csv": "'51O.2'"}
 X, Y = [1303.5, 2.25, -40.0, 0.125], [7.5, 12000.0, 3.0, 9.75]
 ROWS = "S1,1303.5,7.5\nS2,2.25,12000\nS3,-40,3\nS4,0.125,9.75\n"
 CLEAN = "id,x,y\n" + ROWS
@@ -124,10 +124,10 @@ def test_no_names(table, text):
         (CLEAN.replace("2.25", "2,25"), "line 3 is wider.*'12000'"),
         (CLEAN.replace("1303.5", "1,303.5"), "line 2 is wider"),
         ("x,y\n1,5,2,5\n2,5,3,5\n3,1,4,7\n", "line 2 is wider"),
-        ("x;y\n1.234;2\n2.345;3\n", "line 2, column 'x': '1.234' can be read two ways.*--decimal"),
+        ("x;y\n1.234;2\n2.345;3\n", "line 2, column 'x': '1.234' can be read two ways.*decimal"),
         ("x\ty\n1,234\t2\n2,345\t3\n", "two ways"),
         (GERMAN.replace("12000", "1.234"), "line 3, column 'y': '1.234' can be read two ways"),
-        (GERMAN.replace("2,25", "2.25"), "line 3, column 'x': '2.25'.*--decimal"),
+        (GERMAN.replace("2,25", "2.25"), "line 3, column 'x': '2.25'.*decimal"),
         (CLEAN.replace("-40", "(40)"), "If it is negative"),
         (CLEAN.replace("-40", "10²"), "not a number"),
         (CLEAN.replace("-40", "40%"), "'40%'"),
@@ -137,7 +137,7 @@ def test_no_names(table, text):
         ("", "empty"),
         ("\n\n", "empty"),
         ("x,y\n", "no rows"),
-        (CLEAN.encode("utf-16-le"), "--encoding"),
+        (CLEAN.encode("utf-16-le"), "encoding"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"PAR1\0 cut short", "Save it again"),
         (b"\x1f\x8b\x08", "compressed"),
@@ -233,7 +233,7 @@ def test_stray_quote_far_down_loses_no_rows(table, end):
 
 
 def test_numbers_as_names(table):
-    with pytest.raises(ObliqError, match="--header 1 or --header none"):
+    with pytest.raises(ObliqError, match="header=1` or `header='none'"):
         table("0,1\n1.5,2.5\n3.5,4.0\n")
     assert values(table("0,1\n1.5,2.5\n3.5,4.0\n", header=1), "01") == [[1.5, 3.5], [2.5, 4]]
     assert values(table("0,1\n1,2.5\n2,4\n"), "12") == [[0, 1, 2], [1, 2.5, 4]]

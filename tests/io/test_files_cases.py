@@ -76,6 +76,7 @@ def test_inputs(command, case):
         (TEXT.replace("8.3", "8.3,stray"), {"keep_all": True}),
         ("x,y,r\n" + TEXT[4:].replace("\n", ',"\n'), {"keep_all": True}),
         ("#" + TEXT, {}),
+        (TEXT.replace(",", " ").replace(".", ","), {}),
         ("# x y\n# mm s\n" + TEXT[4:].replace(",", " "), {}),
         (TEXT.replace("\n4", '\n# 5" pipe\n4'), {}),
         ("id x y\n" + "".join(f"Sample #{n} {x} {y}\n" for n, (x, y) in enumerate(zip(X, Y, strict=True))), {}),
@@ -108,7 +109,7 @@ def test_rows_that_are_commented_out_are_counted():
 
 def test_most_ids_start_with_the_mark():
     text = "id,x,y\n#1,1,2\n#2,2,3\n#3,3,5\nBlank,0,0\n"
-    with pytest.raises(ObliqError, match="--comment"):
+    with pytest.raises(ObliqError, match="comment"):
         read(text)
     assert read(text, comment="none")[0] == [1, 2, 3, 0]
 
@@ -119,9 +120,9 @@ def test_a_logger_s_code(code, kind):
     frame = pl.DataFrame({"x": [*X, 3.0], "y": [*map(str, Y), code]}).cast({"y": kind})
     frame.write_parquet(saved := io.BytesIO())
     for content in (saved.getvalue(), frame.write_csv().encode()):
-        with pytest.raises(ObliqError, match=r"(line 6|row 5), column 'y'.*--na=") as refusal:
+        with pytest.raises(ObliqError, match=r"(line 6|row 5), column 'y'.*na=") as refusal:
             read(content)
-        assert np.isnan(read(content, na=re.search(r"--na=(\S+)\. ", str(refusal.value))[1])[1][-1])
+        assert np.isnan(read(content, na=re.search(r"na='(\S+)'", str(refusal.value))[1])[1][-1])
         assert read(content, keep_all=True)[1][-1] == pytest.approx(float(code))
 
 
@@ -161,7 +162,7 @@ def test_bytes_open_files_and_archives(pack):
 
 def test_an_archive_of_several_files():
     content = zipped({"notes.txt": "Read me", "run.csv": TEXT})
-    with pytest.raises(ObliqError, match=r"'notes\.txt', 'run\.csv'.*--sheet"):
+    with pytest.raises(ObliqError, match=r"'notes\.txt', 'run\.csv'.*sheet"):
         read(content)
     assert read(content, sheet="run.csv") == [X, Y]
 

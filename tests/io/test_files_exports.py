@@ -62,10 +62,10 @@ def test_exports(name):
 @pytest.mark.parametrize(
     ("text", "way_out", "options", "names"),
     [
-        ("x\ty\n" + rows("{n}7\t{x}\t{y}"), "--header none --rows 2:", {"header": "none", "rows": "2:"}, ["2", "3"]),
+        ("x\ty\n" + rows("{n}7\t{x}\t{y}"), "header='none'`, `rows='2:'", {"header": "none", "rows": "2:"}, ["2", "3"]),
         (
             "x\ty\n" + rows("{x}\t{y} # a", 0, 1) + rows("{x}\t{y}", 1),
-            "--separator space",
+            "separator='space'",
             {"separator": "space"},
             "xy",
         ),
@@ -93,7 +93,7 @@ def test_equal_gaps_are_not_fixed_columns():
 
 def test_the_decimal_mark_is_asked_about_before_the_total():
     text = "x,y,id\n1.250,1.591,S1\n1.147,1.676,S2\n986,933,S3\n3.383,4.200,Total\n"
-    with pytest.raises(ObliqError, match="--decimal"):
+    with pytest.raises(ObliqError, match="decimal"):
         read(text)
     assert read(text, decimal=",")[0] == [1250, 1147, 986]
 

@@ -180,7 +180,7 @@ def test_doubtful_rows_at_the_top_are_noted(table, header, names, note):
     ("text", "message"),
     [
         (TREES + f"Mean,{MEANS}\nLarch,1,2\n", "line 9, 'Larch', stands under the summary in line 8"),
-        (IDS + "Total,1,2\n", "line 8, 'Total', is labelled as a summary.*--rows :7.*--keep-all"),
+        (IDS + "Total,1,2\n", "line 8, 'Total', is labelled as a summary.*rows=':7.*keep_all"),
         (IDS + "Group mean,1,2\nSD,1,1\n", "line 8, 'Group mean'"),
         (IDS + f"Mean,{MEANS}\nQC,1,2\n", "line 9, 'QC'"),
         ("Kavität,450,620\n" + ROWS, "line 1.*header or a point"),
@@ -197,7 +197,7 @@ def test_doubtful_rows_at_the_top_are_noted(table, header, names, note):
         ("x\ty\n" + "850\t2\n" * 3000 + "1.234\t4\n" + "850\t2\n" * 300, "line 3002.*two ways"),
         ("x,y\nOVER,OVER\n" + BARE, "line 2, column 'x': 'OVER'"),
         ("x,y\nError,overflow\n" + BARE, "line 2, column 'x': 'Error'"),
-        ("x,y\n<5 mg/L,<2 mg/L\n" + BARE, "line 2, column 'x'.*--drop-censored"),
+        ("x,y\n<5 mg/L,<2 mg/L\n" + BARE, "line 2, column 'x'.*drop_censored"),
         ("450,620\n" + BARE, "line 1, '450, 620'.*header or a point"),
         ("x y z\n1.5 2 3\n4 6\n7 8 9.25\n", "line 3 has fewer cells"),
         ("x y z\n1 2 3\n4 6\n7 8 9\n", "line 3 has fewer cells"),

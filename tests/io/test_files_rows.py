@@ -62,7 +62,7 @@ def test_plain_points_lose_no_row(frame):
             assert x_of(content) == frame["x"].to_list()
             outcomes.add("read")
         except ObliqError as error:
-            outcomes.add("--keep-all" in str(error))
+            outcomes.add("keep_all" in str(error))
             assert x_of(content, keep_all=True) == frame["x"].to_list()
     assert outcomes in ({"read"}, {True})
 
@@ -93,8 +93,8 @@ def test_a_total_goes_with_a_label_and_is_asked_about_without(length, label):
     for content in saved(frame, ["csv", "parquet", "xlsx"][: 2 + (length < 10_000)]):
         options = {}
         if label is None:
-            with pytest.raises(ObliqError, match=r"holds the sums.*--rows :\d+.*--keep-all") as refusal:
+            with pytest.raises(ObliqError, match=r"holds the sums.*rows=':\d+.*keep_all") as refusal:
                 x_of(content)
-            options = {"rows": str(refusal.value).split("--rows ")[1].split(".")[0]}
+            options = {"rows": str(refusal.value).split("rows='")[1].split("'")[0]}
         assert x_of(content, **options) == x.tolist()
         assert len(x_of(content, keep_all=True)) == length + 1

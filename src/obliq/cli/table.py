@@ -1,6 +1,7 @@
 """obliq table"""
 
 from obliq.cli.options import JsonFlag, Reading
+from obliq.cli.terms import with_flags
 from obliq.show.strict_json import strict_json
 
 EXAMPLES = [
@@ -15,7 +16,7 @@ def command(reading: Reading, json: JsonFlag = False) -> None:
     from obliq.io.survey import survey
     from obliq.show.survey import describe_survey
 
-    surveys = [survey(file) for file in reading.table().files()]
+    surveys = [with_flags(survey(file)) for file in reading.table().files()]
     if json:
         print(strict_json({"files": [found.to_dict() for found in surveys]}))
     else:

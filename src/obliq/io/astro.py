@@ -39,12 +39,12 @@ def open_astro(source: Source, options: Options, format: str) -> Typed:
         try:
             table = Table.read(file, format=format, **keywords)
         except Exception as error:  # Astropy's readers raise errors of many kinds.
-            way_out = "--sheet chooses among several tables" if format in ("fits", "votable") else "Check the file"
+            way_out = "`sheet` chooses among several tables" if format in ("fits", "votable") else "Check the file"
             raise source.refusal(f"as {format.removeprefix('ascii.')}, {error!s:.300}. {way_out}.") from None
     frame = pl.DataFrame([_series(name, table[name]) for name in table.colnames])
     body = Typed(source, options, frame.lazy(), {name: getattr(table[name], "unit", None) for name in table.colnames})
     if any("multiple tables" in str(warning.message) for warning in caught):
-        body.notes += ("Read the first of several tables. Choose another with --sheet.",)
+        body.notes += ("Read the first of several tables. Choose another with `sheet`.",)
     return body
 
 

@@ -120,11 +120,11 @@ class Body(ABC):
     def too_wide(self, line: int, cell: str) -> ObliqError:
         hint = " A number that holds a comma needs quotes." if self.separator == "," and cell[-1].isdigit() else ""
         if line - 1 == self.header_line:  # Passing over the last cells would put every name on the wrong column.
-            hint += f" If each row starts with a row name, give --header none --rows {line}: and columns by number."
+            hint += f" If each row starts with a row name, give `header='none'`, `rows='{line}:'` and column numbers."
         return self.source.refusal(
             f"{self.place(line)} is wider than the header, which has {len(self.names)} columns: the cell "
-            f"{quoted(cell)} is out of place.{hint} Choose the table with --header, --rows or --separator, or pass "
-            "over such cells with --keep-all."
+            f"{quoted(cell)} is out of place.{hint} Choose the table with `header`, `rows` or `separator`, or pass "
+            "over such cells with `keep_all=True`."
         )
 
     def refuse_many_columns(self, count: int) -> None:

@@ -73,7 +73,7 @@ def choose_part(given: str | int, names: Sequence[str], file: str) -> str:
     """A sheet, or a file of an archive, by its name or its number from 1."""
     found = matching_names(str(given), names) or [name for n, name in enumerate(names, 1) if str(n) == str(given)]
     if len(found) != 1:
-        raise ObliqError(f"There is no {given!r} in {file}. It holds {list_names(names)}: choose one with --sheet.")
+        raise ObliqError(f"There is no {given!r} in {file}. It holds {list_names(names)}: choose one with `sheet`.")
     return found[0]
 
 

@@ -84,7 +84,7 @@ class Converter:
         if self._compact_date:
             raise ObliqError(
                 f"Column {self.name!r} may hold dates such as {self._extremes.low:.0f}. If it does, give "
-                f"--date-format {self._compact_date}. If they are plain numbers, give --keep-all."
+                f"`date_format={self._compact_date!r}`. If they are plain numbers, give `keep_all=True`."
             )
         if doubt := self._extremes.doubt() or self._midnight.doubt():
             raise ObliqError(doubt)
@@ -129,20 +129,18 @@ class Converter:
 
     def _reason(self, cell: str) -> str:
         if re.fullmatch(CENSORED, cell):
-            return (
-                "is a limit, not a measurement. Give the measured value, or leave such rows out with --drop-censored."
-            )
+            return "is a limit, not a measurement. Give the value, or leave such rows out with `drop_censored=True`."
         if cell == self.name:
             return (
-                "repeats the header. Choose one table with --rows, or pass over such rows by giving the names as --na."
+                "repeats the header. Choose one table with `rows`, or pass over such rows by giving the names as `na`."
             )
         if cell == FORMULA:
             return (
                 "stands for a formula whose value was never stored. Open and save the workbook in a spreadsheet, or "
-                f"treat such cells as missing with --na {FORMULA}."
+                f"treat such cells as missing with `na={FORMULA!r}`."
             )
         hint = ENCODING_WAY_OUT if "�" in cell else self.reader.way_out(cell)
-        way_out = "Correct it, mark it as missing with --na, or choose the table's lines with --rows and --header."
+        way_out = "Correct it, mark it as missing with `na`, or choose the table's lines with `rows` and `header`."
         return " ".join(filter(None, [f"is not {self.reader.what}.", hint, way_out]))
 
     def notes(self) -> list[str]:

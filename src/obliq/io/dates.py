@@ -21,7 +21,7 @@ _MONTH_AND_TWO = r"^([a-zA-Z]+)[-. ]+([0-9]{2})$"
 OPEN_DATE = f"{_YEAR_LAST}|{_SHORT_YEAR}"
 """What can be read only in the light of the whole column."""
 _DAY_FIRST, _MONTH_FIRST = "%d-%m", "%m-%d"
-_IN_FULL = "Say how the dates are written, as in --date-format %d/%m/%Y."
+_IN_FULL = "Say how the dates are written, as in `date_format='%d/%m/%Y'`."
 
 
 def find_calendar(batches: Iterable[pl.Series]) -> "Dates":
@@ -113,7 +113,7 @@ class Dates:
         return parts.select(pl.when(is_valid).then(dates.cast(pl.Float64) + clock_days())).to_series()
 
     def way_out(self, cell: str) -> str:
-        return "If the column's dates are written in another way, say how with --date-format."
+        return "If the column's dates are written in another way, say how with `date_format`."
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ class Formatted:
         try:
             return series_as_days(cells.str.to_datetime(pattern, strict=False, time_unit="us", cache=False))
         except pl.exceptions.PolarsError as error:
-            raise ObliqError(f"--date-format is {self.pattern!r}: {error}. Give one such as %d/%m/%Y.") from None
+            raise ObliqError(f"`date_format` is {self.pattern!r}: {error}. Give one such as %d/%m/%Y.") from None
 
     def careful(self, text: pl.Series) -> pl.Series:
         return self.quick(text)

@@ -102,7 +102,7 @@ class Delimited(Grid):
         return self.source.refusal(
             f"line {line} has a quoted cell that does not end, a stray carriage return, or a cell past the limit "
             f'of {csv.field_size_limit():,} characters. Close or remove the quotation mark ("), or take it as an '
-            "ordinary character with --keep-all."
+            "ordinary character with `keep_all=True`."
         )
 
     def _uncommented(self, text: str) -> Row:
@@ -135,7 +135,7 @@ class Delimited(Grid):
             for line in (line for line in self._misfits if line not in self.left_out):
                 raise self.source.refusal(
                     f"line {line} has fewer cells than the table has columns, and its spaces do not show which are "
-                    "empty. Write NA in each, choose other lines with --rows, or fill from the left with --keep-all."
+                    "empty. Write NA in each, choose other `rows`, or fill from the left with `keep_all=True`."
                 )
         return super().batches(columns, numbers, checked=checked)
 

@@ -10,6 +10,7 @@ from obliq.io.options import Options
 from obliq.io.source import Source
 from obliq.io.spaced import split_at_spaces
 
+_DECIMAL_COMMA = re.compile("-?[0-9]+,[0-9]+")
 _SEPARATORS = "\t;,| "
 
 
@@ -27,8 +28,8 @@ def find_dialect(lines: Sequence[str], options: Options, source: Source) -> Dial
         return dialect._replace(comment="") if ids else dialect
     if sum(len(row) == len(others[-1]) for row in ids) > 2 * len(others) and kind_of(others[-1][0]) is Kind.WORD:
         raise source.refusal(
-            "most of its rows start with #, but not all. Give --comment '#' if those are commented out, or "
-            "--comment none if # is part of their ids."
+            "most of its rows start with #, but not all. Give `comment='#'` if those are commented out, or "
+            "`comment='none'` if # is part of their ids."
         )
     return dialect
 
@@ -60,6 +61,9 @@ def _find_separator(lines: Sequence[str]) -> str:
 
     scores = {separator: score(separator) for separator in _SEPARATORS}
     best = max(_SEPARATORS, key=scores.__getitem__)
+    cells = [_split(line, " ") for line in sample[len(sample) // 2 :] if _has_digits(line)]
+    if best == "," and cells and all(len(row) > 1 and all(map(_DECIMAL_COMMA.fullmatch, row[-2:])) for row in cells):
+        return " "
     if best == " ":  # Numbers in a sentence do not count against a separator that most lines have.
         rival = max(_SEPARATORS[:-1], key=scores.__getitem__)
         if scores[rival][0] and scores[rival][1] >= len(sample):

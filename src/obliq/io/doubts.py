@@ -58,7 +58,8 @@ class Extremes:
             if max(self.low - code, code - self.high) > self.high - self.low >= 0:
                 return (
                     f"{place}: {_as_code(code)} looks like a code for a missing value, as the other values run from "
-                    f"{self.low:g} to {self.high:g}. If it is one, give --na={_as_code(code)}. If not, give --keep-all."
+                    f"{self.low:g} to {self.high:g}. If it is one, give `na={_as_code(code)!r}`. "
+                    "If not, give `keep_all=True`."
                 )
         return None
 
@@ -91,5 +92,5 @@ class Midnight:
             return None
         return (
             f"{self._jump}: the times can be read two ways, as they may run through midnight here. If they do, give "
-            f"--date-format {OVERNIGHT}. To read them as written, give --keep-all."
+            f"`date_format={OVERNIGHT!r}`. To read them as written, give `keep_all=True`."
         )

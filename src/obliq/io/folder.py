@@ -42,7 +42,9 @@ class Folder(FileTable):
     def __init__(self, members: Sequence[Member], options: Options, notes: tuple[str, ...] = ()) -> None:
         super().__init__(options)
         if options.date_format == OVERNIGHT and (len(members) > 1 or members[0].share):
-            raise ObliqError(f"--date-format {OVERNIGHT} follows the rows of one file, in one process. Give one file.")
+            raise ObliqError(
+                f"`date_format={OVERNIGHT!r}` follows the rows of one file, in one process. Give one file."
+            )
         self._members, self._notes = members, notes
         self._first = self._open(members[0])
         keys = dict.fromkeys(key for member in members for key in member.keys)

@@ -67,7 +67,7 @@ class Grid(Body):
             reason = doubt.reason.format(line=line, next=line + 1)
             raise self.source.refusal(f"{self.place(line)}, {_shown(row)}, {reason}") from None
         if not layout.names:
-            raise self.source.refusal("it is empty where the table should be. Check the file, --header and --rows.")
+            raise self.source.refusal("it is empty where the table should be. Check the file, `header` and `rows`.")
         self.names, self.other_names, self._numeric = layout.names, layout.other_names, layout.numeric
         self.header_line = None if layout.header is None else head[layout.header][0]
         self.first_line = max(head[layout.start - 1][0] + 1 if layout.start else 1, self.options.rows.start)

@@ -12,7 +12,7 @@ from obliq.io.labels import is_like, is_unlike
 
 _MEASURES = (Kind.NUMBER, Kind.DATE, Kind.CLOCK)
 _MOST_HEADER_ROWS = 5
-_HEADER_OR_POINT = "may be the header or a point. Say which, with --header {line} or --header none."
+_HEADER_OR_POINT = "may be the header or a point. Say which, with `header={line}` or `header='none'`."
 
 
 class Doubt(Exception):
@@ -173,7 +173,7 @@ class _Head:
         for index in range(self.first, top - 1):
             has_values = count_values([kind_of(cell) for cell in self.rows[index + 1]]) > 1
             if has_values and len(set(_names(self.rows[index])) & set(names) - {""}) > 1:
-                raise Doubt(index, "starts one of several tables. Choose one with --header {line} and --rows.")
+                raise Doubt(index, "starts one of several tables. Choose one with `header={line}` and `rows`.")
 
     def _has_row_names(self, header: int, points: Sequence[Row], is_given: bool) -> bool:
         """R's write.table gives its first column no place in the header, so every row has one cell more."""
@@ -191,9 +191,9 @@ class _Head:
         if (are_words or are_counts) and len(names) > 2 and not is_given and not is_title(names[0]):
             raise Doubt(
                 header,
-                "has one cell fewer than the rows, whose last cell is empty. Give --header {line} if the names start "
-                "at the first column. If that column holds row names, as R writes them, give --header none --rows "
-                "{next}: and choose the columns by number.",
+                "has one cell fewer than the rows, whose last cell is empty. Give `header={line}` if the names start "
+                "at the first column. If that column holds row names, as R writes them, give `header='none'` and "
+                "`rows='{next}:'`, and choose the columns by number.",
             )
         return False
 

@@ -22,7 +22,7 @@ from obliq.io.cells import (
 
 _SAME_DIGITS = str.maketrans("23456789", "1" * 8)
 _OTHER = {".": ",", ",": "."}
-DECIMAL_WAY_OUT = "Name the decimal mark with --decimal . or --decimal ,"
+DECIMAL_WAY_OUT = "Name the decimal mark with `decimal='.'` or `decimal=','`"
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ class Numbers:
         if re.fullmatch(r"\([0-9.,]+\)|[0-9.,]+-", cell):
             return "If it is negative, write a minus sign before it."
         if re.search(r"\s#", cell):
-            return "A remark can follow a row only between spaces: try --separator space."
+            return "A remark can follow a row only between spaces: try `separator='space'`."
         return f"The column's other numbers carry {self.symbol!r}." if self.symbol else ""
 
 

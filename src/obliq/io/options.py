@@ -35,14 +35,14 @@ class Options:
     @classmethod
     def checked(cls, *, header: Any, rows: Any, na: Any, comment: Any, separator: Any, **others: Any) -> "Options":
         if others["decimal"] not in (None, ".", ","):
-            raise ObliqError(f"The decimal mark is {others['decimal']!r}. Give '.' or ',' as --decimal.")
+            raise ObliqError(f"The decimal mark is {others['decimal']!r}. Give '.' or ',' as `decimal`.")
         if (form := others["date_format"]) not in (None, OVERNIGHT) and "%" not in str(form):
-            raise ObliqError(f"--date-format is {form!r}. Give a pattern such as %d/%m/%Y, or {OVERNIGHT}.")
+            raise ObliqError(f"`date_format` is {form!r}. Give a pattern such as %d/%m/%Y, or {OVERNIGHT}.")
         separator = _SEPARATORS.get(separator, separator)
         if separator is not None and not re.fullmatch(r"[\t !#-/:-@[-`{-~]", str(separator)):
-            raise ObliqError(f"--separator is {separator!r}. Give one mark such as ; or the word tab or space.")
+            raise ObliqError(f"`separator` is {separator!r}. Give one mark such as ; or the word tab or space.")
         if not isinstance(comment, str | None):
-            raise ObliqError(f"--comment is {comment!r}. Give the mark that starts a comment, or none.")
+            raise ObliqError(f"`comment` is {comment!r}. Give the mark that starts a comment, or none.")
         marks = na if isinstance(na, Iterable) and not isinstance(na, str) else [] if na is None else [na]
         return cls(
             header=_header(header),
@@ -60,7 +60,7 @@ def _header(given: Any) -> int | Literal["none"] | None:
     if str(given).lower() == "none":
         return "none"
     if not re.fullmatch("[1-9][0-9]{0,15}", str(given)):
-        raise ObliqError(f"--header is {given!r}. Give the header's line, counted from 1, or none.")
+        raise ObliqError(f"`header` is {given!r}. Give the header's line, counted from 1, or none.")
     return int(given)
 
 
@@ -72,5 +72,5 @@ def _rows(given: Any) -> range:
         text = ":".join("" if end is None else str(end) for end in given)
     ends = re.fullmatch(r"\s*([1-9][0-9]{0,15})?\s*:\s*([1-9][0-9]{0,15})?\s*", str(text))
     if not ends or not (rows := range(int(ends[1] or 1), int(ends[2]) + 1 if ends[2] else NO_END)):
-        raise ObliqError(f"--rows is {given!r}. Give the first and last line, counted from 1, as 8:40, 8: or :40.")
+        raise ObliqError(f"`rows` is {given!r}. Give the first and last line, counted from 1, as 8:40, 8: or :40.")
     return rows

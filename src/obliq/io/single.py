@@ -81,7 +81,7 @@ class SingleFile(FileTable):
             column = int(position[2]) - 1
             if position[1] or not self.body.names[column]:
                 return self._names[column]
-        hint = " If these are not the names, give the header's line with --header, or the --separator."
+        hint = " If these are not the names, give the header's line with `header`, or the `separator`."
         raise ObliqError(
             f"There is no column {name!r}. The columns are {list_names(self._names)}.{hint * self.is_text}"
         )
@@ -182,7 +182,7 @@ class SingleFile(FileTable):
                 values[name] = key.cast(pl.Int64) if key.str.contains("^(0|[1-9][0-9]{0,15})$").all() else key
             met = rows_where(condition, values)
             yield replace(
-                batch.keeping(met, None if checked else "not chosen by --where"), n_filtered=int((~met).sum())
+                batch.keeping(met, None if checked else "not chosen by the condition"), n_filtered=int((~met).sum())
             )
 
     def _holds_numbers(self, column: int) -> bool:
@@ -256,7 +256,7 @@ def _body_of(source: Source, options: Options) -> Body:
         return Sheet(source, options)
     format = None if options.separator or options.header else astro_format(source.start)
     if options.sheet is not None and format not in ("fits", "votable"):
-        raise source.refusal("it is not a workbook, so it has no sheets. Leave out --sheet.")
+        raise source.refusal("it is not a workbook, so it has no sheets. Leave out `sheet`.")
     if is_parquet(source.start):
         return Typed(source, options, scan_parquet(source.path), {})
     return open_astro(source, options, format) if format else Delimited(source, options)

@@ -27,7 +27,7 @@ from obliq.io.columns import choose_part, list_names
 Readable = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]
 
 LONGEST_LINE = 1_000_000
-ENCODING_WAY_OUT = "Name the encoding with --encoding, such as cp1250 or utf-16-le."
+ENCODING_WAY_OUT = "Name the encoding with `encoding`, such as cp1250 or utf-16-le."
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _OPENERS: dict[bytes, Callable[[str], Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open, b"BZh91AY": bz2.open}
@@ -70,7 +70,7 @@ class Source:
         if not self.start:
             raise self.refusal("it is empty. Give a table with a column for x and one for y.")
         if self.start.startswith(_ZSTANDARD):
-            raise self.refusal("it is compressed with zstd. Pipe it in unpacked: zstd -dc FILE | obliq fit -")
+            raise self.refusal("it is compressed with zstd. Unpack it first, or pipe it in unpacked.")
 
     @property
     def is_workbook(self) -> bool:
@@ -105,7 +105,7 @@ class Source:
                 return None
             names = [name for name in names if not os.path.basename(name).startswith(".")]
             if part is None and len(names) != 1:
-                raise self.refusal(f"it is an archive of {list_names(names)}. Choose one with --sheet.")
+                raise self.refusal(f"it is an archive of {list_names(names)}. Choose one with `sheet`.")
             self.is_from_archive = len(names) > 1
             with archive.open(choose_part(part or 1, names, self.name) if len(names) > 1 else names[0]) as file:
                 return self._spool(file)

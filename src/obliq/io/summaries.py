@@ -255,7 +255,7 @@ class _Search:
             ):
                 self._body.notes += (
                     f"The last row is read as a point, though it equals the sums of the rows above. If it is a total, "
-                    f"give --rows :{row.line - 1}.",
+                    f"give `rows=':{row.line - 1}'`.",
                 )
 
     def _is_remark(self, row: MarkedRow) -> bool:
@@ -266,5 +266,5 @@ class _Search:
         name = f", {quoted(row.name)}," if row.name else ""
         self._body.doubt = self._body.doubt or self._body.source.refusal(
             f"{self._body.place(row.line)}{name} {reason}. If it is no point, end the table above it with "
-            f"--rows :{first.line - 1}. If it is one, give --keep-all."
+            f"`rows=':{first.line - 1}'`. If it is one, give `keep_all=True`."
         )

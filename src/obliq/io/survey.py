@@ -66,7 +66,7 @@ def survey(table: SingleFile) -> Survey:
     except ObliqError as error:
         refusals.append(str(error))
     if (rows_given := table.options.rows).start > 1 or rows_given.stop < NO_END:
-        notes.append("The lines outside --rows are left out too.")
+        notes.append("The lines outside `rows` are left out too.")
     runs = groupby(enumerate(sorted(left_out.items())), lambda item: (item[1][0] - item[0], item[1][1]))
     spans = [([line for _, (line, _) in run], reason) for (_, reason), run in runs]
     return Survey(
@@ -77,7 +77,7 @@ def survey(table: SingleFile) -> Survey:
         columns=columns,
         first_rows=first_rows,
         left_out=[LeftOut(lines[0], lines[-1], reason) for lines, reason in spans],
-        notes=[note for note in dict.fromkeys(notes) if not note.startswith("Left out") or "--keep-all" in note],
+        notes=[note for note in dict.fromkeys(notes) if not note.startswith("Left out") or "keep_all" in note],
         refusals=list(dict.fromkeys(refusals)),
     )
 

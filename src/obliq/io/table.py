@@ -66,9 +66,9 @@ class FileTable(Table):
 
     def no_rows(self, name: str) -> ObliqError:
         if self.options.where:
-            return ObliqError(f"No row of {name} meets --where {self.options.where!r}. Check it with obliq table.")
+            return ObliqError(f"No row of {name} meets `where` {self.options.where!r}. Check its names and values.")
         return ObliqError(
-            f"Cannot read {name}: it has no rows of data. Check the file, and --rows or --header if given."
+            f"Cannot read {name}: it has no rows of data. Check the file, and `rows` or `header` if given."
         )
 
     def read(self, names: Sequence[str], labels: Sequence[str] = ()) -> Columns:

@@ -22,7 +22,7 @@ class Typed(Body):
     def __init__(self, source: Source, options: Options, scan: pl.LazyFrame, units: Mapping[str, Any]) -> None:
         super().__init__(source, options)
         if options.header or options.separator or options.comment:
-            raise source.refusal("it names its columns itself. Leave out --header, --separator and --comment.")
+            raise source.refusal("it names its columns itself. Leave out `header`, `separator` and `comment`.")
         self._scan, self._units, schema = scan, units, scan.collect_schema()
         self.refuse_many_columns(len(schema))
         self.names, self._kinds = schema.names(), schema.dtypes()

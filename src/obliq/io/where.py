@@ -27,9 +27,9 @@ def rows_where(condition: str, columns: Mapping[str, pl.Series]) -> Mask:
     except pl.exceptions.PolarsError as error:
         raise _refusal(condition, error) from None
     if met.dtype != pl.Boolean or not columns:
-        raise ObliqError(f"--where {condition!r} is not true or false for each row. {_EXAMPLE}")
+        raise ObliqError(f"`where` {condition!r} is not true or false for each row. {_EXAMPLE}")
     return met.fill_null(False).to_numpy()
 
 
 def _refusal(condition: str, error: Exception) -> ObliqError:
-    return ObliqError(f"Cannot apply --where {condition!r}: {str(error).splitlines()[0]:.200}. {_EXAMPLE}")
+    return ObliqError(f"Cannot apply `where` {condition!r}: {str(error).splitlines()[0]:.200}. {_EXAMPLE}")

@@ -44,7 +44,7 @@ class Sheet(Grid):
         }
         if filled and not options.keep_all:
             self.leave_out(filled, "as hidden or filtered out")
-            self.notes = (*self.notes[:-1], f"{self.notes[-1]} --keep-all reads them.")
+            self.notes = (*self.notes[:-1], f"{self.notes[-1]} `keep_all=True` reads them.")
         self.find_end(head, tail)
 
     @property
@@ -80,7 +80,7 @@ class Sheet(Grid):
         if sheet is not None or len(names) == 1:
             return choose_part(1 if sheet is None else sheet, names, self.source.name)
         chosen = next(filter(self._shows_table, names), names[0])
-        self.notes = (f"Read the sheet {chosen!r}. The sheets are {list_names(names)}: choose another with --sheet.",)
+        self.notes = (f"Read the sheet {chosen!r}. The sheets are {list_names(names)}: choose another with `sheet`.",)
         return chosen
 
     def _shows_table(self, name: str) -> bool:
