@@ -1,4 +1,14 @@
-"""Fit a straight line when both variables carry error."""
+"""Fit a straight line when both variables carry error.
+
+`fit` fits one line, and `compare_lines` helps to choose its method. `fit_groups`, `fit_axis` and `fit_rolling` fit
+many. `agreement` compares two ways of measuring, `compare_groups` tests whether lines differ, and `obliq.plot` draws.
+
+Examples
+--------
+>>> import obliq
+>>> round(obliq.fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], obliq.Deming(lam=4)).slope, 2)
+1.99
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -10,8 +20,8 @@ from obliq.errors import NoLine, ObliqError
 from obliq.fitting.fits import Fits
 from obliq.fitting.many import fit_axis, fit_groups, fit_rolling
 from obliq.fitting.moments import Moments, XGivenY, YGivenX
+from obliq.fitting.regression import fit, fit_moments
 from obliq.fitting.result import Band, Fit
-from obliq.fitting.verbs import fit, fit_moments
 from obliq.methods.base import Estimate, Influence, Method, parameter
 from obliq.methods.bces import BCES
 from obliq.methods.classical import SMA, Bisector, Oblique, Orthogonal, XOnY, YOnX
@@ -29,6 +39,7 @@ from obliq.studies.which_line import LineComparison, compare_lines
 
 if TYPE_CHECKING:
     from obliq import plot
+    from obliq import sklearn as sklearn
     from obliq.io.opening import open_table
     from obliq.studies.agreement import Agreement, agreement
 
@@ -84,12 +95,15 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    """The names whose modules are slow to import."""
-    if name in ("plot", "sklearn"):
-        return import_module(f"obliq.{name}")
-    if name == "open_table":
-        return import_module("obliq.io.opening").open_table
-    if name in ("agreement", "Agreement"):
-        return getattr(import_module("obliq.studies.agreement"), name)
-    raise AttributeError(f"module 'obliq' has no attribute {name!r}")
+# Type checkers must not see this function, or they would accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """Import the slow modules only when one of their names is first used."""
+        if name in ("plot", "sklearn"):
+            return import_module(f"obliq.{name}")
+        if name == "open_table":
+            return import_module("obliq.io.opening").open_table
+        if name in ("agreement", "Agreement"):
+            return getattr(import_module("obliq.studies.agreement"), name)
+        raise AttributeError(f"module 'obliq' has no attribute {name!r}")

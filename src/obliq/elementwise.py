@@ -1,4 +1,7 @@
-"""What lets one formula serve a number or an array. NumPy's own functions take 20 times as long on a number."""
+"""Functions that take a number or an array, so that one formula serves one line or many.
+
+NumPy's own functions would do, but take 20 times as long on a number.
+"""
 
 import math
 from collections.abc import Callable

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 def _is_forked() -> bool:
-    """Of a process that imports obliq only after its start."""
+    """Whether multiprocessing forked this process. If obliq is first imported after the fork, its hook missed it."""
     processes = sys.modules.get("multiprocessing")
     return bool(processes and processes.parent_process() and processes.get_start_method() != "spawn")
 
@@ -32,7 +32,7 @@ _lock = threading.Lock()
 def _after_fork() -> None:
     global _polars_is_stalled, _lock
     _polars_is_stalled, _lock = "polars" in sys.modules, threading.Lock()
-    _stand_in.cache_clear()
+    _worker.cache_clear()
 
 
 if hasattr(os, "register_at_fork"):
@@ -48,19 +48,23 @@ def require_polars() -> None:
 
 
 def survives_fork(*, groups: bool = False) -> Callable[[Callable[P, T]], Callable[P, T]]:
-    """For a verb that takes `data`, and perhaps groups its rows."""
+    """Make a function that takes `data` run in the worker process where a fork has stalled Polars.
 
-    def decorate(verb: Callable[P, T]) -> Callable[P, T]:
-        @wraps(verb)
+    With `groups`, the function needs Polars for rows in memory too, and not only for files.
+    """
+
+    def decorate(function: Callable[P, T]) -> Callable[P, T]:
+        @wraps(function)
         def run(*args: P.args, **kwargs: P.kwargs) -> T:
             if not (_polars_is_stalled and _can_be_sent(kwargs.get("data"), groups)):
-                return verb(*args, **kwargs)
+                return function(*args, **kwargs)
             try:
                 call = pickle.dumps((os.getcwd(), run, args, kwargs))
             except (TypeError, AttributeError, pickle.PicklingError):
-                return verb(*args, **kwargs)  # It refuses if it comes to need Polars.
+                # The call cannot be sent, so it runs here, and refuses if it needs Polars.
+                return function(*args, **kwargs)
             with _lock:
-                result: T = _ask(call)
+                result: T = _call_worker(call)
             return result
 
         return run
@@ -69,27 +73,30 @@ def survives_fork(*, groups: bool = False) -> Callable[[Callable[P, T]], Callabl
 
 
 def _can_be_sent(data: Any, groups: bool) -> bool:
-    """A path, or rows in memory that are to be grouped. Pickling a query or an open file may itself need Polars."""
+    """Whether the worker should take these data: a path, or rows in memory that are to be grouped.
+
+    Queries and open files are not sent, because pickling them may itself need Polars.
+    """
     return isinstance(data, str | os.PathLike) or (
         groups and not any(hasattr(type(data), name) for name in ("collect", "batches"))
     )
 
 
 @cache
-def _stand_in() -> Any:
+def _worker() -> Any:
     script = f"import sys; sys.path[:] = {sys.path!r}; from obliq.forks import serve; serve()"
     return subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 
-def _ask(call: bytes) -> Any:
-    process = _stand_in()
+def _call_worker(call: bytes) -> Any:
+    process = _worker()
     try:
         process.stdin.write(call)
         process.stdin.flush()
         result = pickle.load(process.stdout)
-    except BaseException:  # Its answer must not be taken for that of the next call.
+    except BaseException:  # Stop the worker, or its late answer would be read as the next call's.
         process.kill()
-        _stand_in.cache_clear()
+        _worker.cache_clear()
         raise
     if isinstance(result, Exception):
         raise result
@@ -97,13 +104,13 @@ def _ask(call: bytes) -> Any:
 
 
 def serve() -> None:
-    """Until the process that started this one ends."""
+    """Run the calls that arrive on standard input, until the process that started this worker ends."""
     calls, answers = sys.stdin.buffer, sys.stdout.buffer
     while calls.peek(1):  # type: ignore[union-attr]
-        folder, verb, args, kwargs = pickle.load(calls)
+        folder, function, args, kwargs = pickle.load(calls)
         try:
             os.chdir(folder)
-            result = verb(*args, **kwargs)
+            result = function(*args, **kwargs)
         except Exception as error:
             result = error
         answers.write(pickle.dumps(result))

@@ -8,7 +8,7 @@ import numpy as np
 from obliq.errors import ObliqError
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-_NEVER_TOO_MUCH = 1e8
+_UNCHECKED_BYTES = 1e8
 
 
 def available_bytes() -> int:
@@ -26,7 +26,8 @@ def available_bytes() -> int:
 
 
 def require_room(rows: int, bytes_per_row: int) -> None:
-    if (needed := rows * bytes_per_row) > _NEVER_TOO_MUCH and needed > (room := available_bytes()):
+    """Refuse a job whose rows would not fit in the free memory, before the system kills it."""
+    if (needed := rows * bytes_per_row) > _UNCHECKED_BYTES and needed > (room := available_bytes()):
         raise ObliqError(
             f"This job needs all the rows in memory: about {needed / 1e9:.1f} GB for {rows:,} rows, where "
             f"{room / 1e9:.1f} GB is free. Use fewer rows, or a moment line such as orthogonal or deming with its "
@@ -35,8 +36,8 @@ def require_room(rows: int, bytes_per_row: int) -> None:
 
 
 def reuse_freed_memory() -> None:
-    """Before a loop that makes and drops large blocks.
+    """Allocate and free one large block, to speed up a loop that will allocate and free many.
 
-    glibc maps each one anew, which costs more than filling it, until it has freed a larger one.
+    glibc maps each large block anew, which costs more than filling it, until it has once freed a larger one.
     """
     np.empty(1 << 21)

@@ -1,11 +1,11 @@
-"""How long jobs say how far they are, without knowing who listens."""
+"""Progress reports from long jobs, sent to whichever listener the caller has set."""
 
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-# What is being done, how much is done, and how much there is. Any thread may call it.
+# A listener takes the job's name, the amount done and the total. Any thread may call it.
 Listener = Callable[[str, int, int], None]
 
 _listener: ContextVar[Listener | None] = ContextVar("obliq_progress", default=None)
@@ -13,7 +13,27 @@ _listener: ContextVar[Listener | None] = ContextVar("obliq_progress", default=No
 
 @contextmanager
 def report_progress(listener: Listener | None) -> Iterator[None]:
-    """Within the block, long jobs call `listener(label, done, total)`."""
+    """Within a ``with`` block, have long jobs such as the bootstrap report their progress.
+
+    Parameters
+    ----------
+    listener : callable or None
+        It is called as ``listener(label, done, total)``, with the job's name and two whole numbers, possibly from
+        another thread. None turns reports off.
+
+    See Also
+    --------
+    progress_bar : A listener for the terminal.
+
+    Examples
+    --------
+    >>> from obliq import fit
+    >>> shares = []
+    >>> with report_progress(lambda label, done, total: shares.append(done / total)):
+    ...     line = fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], "sma", interval="bootstrap")
+    >>> shares[-1]
+    1.0
+    """
     token = _listener.set(listener)
     try:
         yield
@@ -22,7 +42,7 @@ def report_progress(listener: Listener | None) -> Iterator[None]:
 
 
 def counter(label: str, total: int) -> Callable[[int], None]:
-    """A function to call with each amount done."""
+    """Return a function that a job calls with each amount it finishes, and that tells the listener the sum."""
     listener, lock, done = _listener.get(), threading.Lock(), 0
 
     def advance(amount: int) -> None:

@@ -10,7 +10,7 @@ from obliq.errors import ObliqError
 
 T = TypeVar("T")
 
-# Long enough that handing a chunk to a thread costs little beside reading it.
+# A chunk is long enough that handing it to a thread costs little compared with reading it.
 CHUNK_ROWS = 1 << 18
 
 
@@ -58,5 +58,5 @@ def map_chunks(work: Callable[[slice], T], length: int, chunk: int = CHUNK_ROWS)
         if not helper.cancel():  # A helper still queued behind another call's work is not needed.
             helper.result()
     if errors:
-        raise errors[min(errors)]  # The one that a single thread would have met.
+        raise errors[min(errors)]  # Raise the earliest, which is the one that a single thread would have met.
     return [results[start] for start in starts]

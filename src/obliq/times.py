@@ -21,7 +21,7 @@ _DAY = timedelta(days=1)
 
 
 def array_as_days(array: NDArray[Any], name: str) -> NDArray[np.float64]:
-    """From datetime64 or timedelta64."""
+    """Convert an array of datetime64 or timedelta64 to days."""
     if np.datetime_data(array.dtype)[0] in ("Y", "M", "generic"):
         if array.dtype.kind == "m" and not np.isnat(array).all():
             raise ObliqError(f"{name} holds durations with no fixed length in days. Give them as plain numbers.")
@@ -57,7 +57,7 @@ def cell_as_days(cell: Any, name: str) -> float:
 
 
 def time_unit(values: Any) -> str | None:
-    """The end of a sentence on how these values were counted, if they are dates or durations."""
+    """Return the end of a note that says how dates or durations were counted, or None for other values."""
     kind = getattr(getattr(values, "dtype", None), "kind", None)
     if kind in ("f", "i", "u", "b"):
         return None

@@ -9,7 +9,7 @@ from obliq.cli.options import JsonFlag, Settings, Source, option
 from obliq.cli.output import TABLES, check_output, print_result, say, say_notes, whole_file
 from obliq.errors import ObliqError
 from obliq.fitting.many import fit_groups, fit_rolling
-from obliq.fitting.verbs import fit
+from obliq.fitting.regression import fit
 from obliq.io.columns import Table
 from obliq.show.many import outcomes
 from obliq.studies.points import point_columns

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from obliq.errors import ObliqError
-from obliq.fitting.verbs import fit
+from obliq.fitting.regression import fit
 from obliq.io.columns import list_names
 from obliq.methods import METHODS
 

@@ -10,6 +10,20 @@ from obliq.elementwise import choose
 
 
 class Points(NamedTuple):
+    """Points in the plane, which unpack as ``x, y = points``.
+
+    Attributes
+    ----------
+    x, y : ndarray
+        Their coordinates, in arrays of one shape.
+
+    Examples
+    --------
+    >>> x, y = Points(np.array([1.0, 2.0]), np.array([3.0, 5.0]))
+    >>> y.tolist()
+    [3.0, 5.0]
+    """
+
     x: Floats
     y: Floats
 
@@ -31,12 +45,20 @@ def slope_of(dx: Any, dy: Any) -> Any:
 class Line(NamedTuple):
     """A straight line, as a method returns it. Make one with `Line.through`.
 
-    It passes through its centre, origin + offset, which is kept in two parts so that large offsets cost no digits.
+    Attributes
+    ----------
+    slope, intercept : float
+        The line. A vertical one has an infinite slope and a NaN intercept.
+    center : (float, float)
+        A point on the line.
+    origin_x, origin_y, offset_x, offset_y : float
+        That point as origin + offset. It is kept in two parts so that data far from zero lose no digits.
 
     Examples
     --------
-    >>> Line.through(1, 5, slope=2).intercept
-    3.0
+    >>> line = Line.through(1, 5, slope=2)
+    >>> line.intercept, line.y_at(2), line.x_at(9)
+    (3.0, 7.0, 3.0)
     """
 
     origin_x: float
@@ -60,20 +82,23 @@ class Line(NamedTuple):
 
     @property
     def intercept(self) -> Any:
-        """NaN if the line is vertical."""
+        """The line's y at x = 0, or NaN if the line is vertical."""
         return choose(abs(self.slope) == math.inf, math.nan, self.y_at(0.0))
 
     def run_to(self, x: Any) -> Any:
-        """x, measured from the centre."""
+        """Return x, measured from the centre."""
         return (x - self.origin_x) - self.offset_x
 
     def rise_to(self, y: Any) -> Any:
+        """Return y, measured from the centre."""
         return (y - self.origin_y) - self.offset_y
 
     def y_at(self, x: Any) -> Any:
+        """Return the line's y at x, for a number or an array."""
         return self.origin_y + (self.offset_y + self.slope * self.run_to(x))
 
     def x_at(self, y: Any) -> Any:
+        """Return the x at which the line reaches y, for a number or an array."""
         return self.origin_x + (self.offset_x + self.rise_to(y) / self.slope)
 
     def steps(self, x: Floats, y: Floats, dx: Any, dy: Any) -> Any:
@@ -83,6 +108,7 @@ class Line(NamedTuple):
         return (run * self.rise_to(y) - rise * self.run_to(x)) / np.where(approach == 0, np.nan, approach)
 
     def project(self, x: Floats, y: Floats, dx: Any, dy: Any) -> Points:
+        """Return where each point lands on the line when moved along (dx, dy)."""
         steps = self.steps(x, y, dx, dy)
         return Points(x - steps * dx, y - steps * dy)
 

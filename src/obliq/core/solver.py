@@ -15,10 +15,10 @@ from obliq.kernels import inlined
 # A correlation, or a relative difference, below this is the rounding of the sums and says nothing of the data.
 ROUNDING = 1e-14
 
-# Kinds of rule.
+# These are the kinds of Rule, which say how the direction of projection is chosen.
 ERROR_ELLIPSE, STANDARDISED, BISECTING = range(3)
 
-# Outcomes.
+# These are the solver's status codes, and OUTCOMES has the words for each.
 SOLVED, ONE_PLACE, CONSTANT_X, CONSTANT_Y, ALONG_CLOUD, UNCORRELATED, ROUND, TOO_FEW, OUT_OF_RANGE = range(9)
 OUTCOMES = (
     *("ok", "one place", "constant x", "constant y", "along the direction", "uncorrelated", "round cloud"),
@@ -30,7 +30,7 @@ class Rule(NamedTuple):
     """How the direction of projection is chosen.
 
     For ERROR_ELLIPSE the errors are (x_error·z₁, shared·z₁ + y_error·z₂), for independent standard z₁ and z₂.
-    Only the ratios matter. With y_error = 0 the ellipse is a stroke: plain oblique regression along it.
+    Only the ratios matter. With y_error = 0 the ellipse is a segment, which gives oblique regression along it.
     """
 
     kind: int
@@ -99,7 +99,7 @@ def _least_error_axis(rule: Rule, slope: float, unit: float) -> tuple[int, float
     if size <= ROUNDING * abs(rule.shared):
         status = CONSTANT_Y if rule.shared == 0 else ALONG_CLOUD
     roundness = (along * own / ((variance_along + variance_across) / 2 + root)) ** 2
-    if half_gap >= 0:  # Of the eigenvector's two forms, the one that does not cancel.
+    if half_gap >= 0:  # The eigenvector has two forms. Use the one that loses no digits to cancellation.
         return status, half_gap + root, -covariance, roundness
     return status, abs(covariance), math.copysign(root - half_gap, -covariance), roundness
 
@@ -112,13 +112,13 @@ def _from_correlation(kind: int, slope: float, unit: float) -> tuple[int, float,
     r, rise = abs(slope) / sd_ratio, math.copysign(unit / sd_ratio, slope)
     if kind == STANDARDISED:
         return status, 1 + r, rise, -((rise / (1 + r)) ** 2)
-    # The sum of the unit vectors of y on x and x on y.
+    # The bisector lies along the sum of the unit vectors of y on x and x on y.
     return status, math.hypot(r, sd_ratio) / math.hypot(1.0, slope) + r, rise, 0.0
 
 
 @inlined
 def solve(cloud: Summary, rule: Rule) -> Solution:
-    # Without abs, each root is a call to the C library.
+    # abs shows the compiler that the argument is not negative, so it need not call the C library for the root.
     unit = math.sqrt(abs(cloud.residual_ss)) / math.sqrt(abs(cloud.x_ss))
     base = cloud.slope if abs(cloud.slope) > ROUNDING * unit else 0.0
     if rule.kind == ERROR_ELLIPSE:

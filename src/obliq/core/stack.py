@@ -15,7 +15,7 @@ from obliq.kernels import FETCHED_TOGETHER, formula, inlined, kernel
 def new_stack(count: int, order: Literal["C", "F"] = "C") -> Floats:
     """Merging in any order wants each summary together ("C"), and vectorised loops want each field together ("F")."""
     cells = np.zeros((count + 1) * len(EMPTY))
-    start = -cells.ctypes.data % 64 // 8  # A summary is then one cache line, and not two.
+    start = -cells.ctypes.data % 64 // 8  # Align to 64 bytes, so that a summary fills one cache line, not two.
     return cells[start : start + count * len(EMPTY)].reshape((count, len(EMPTY)), order=order)
 
 
@@ -60,7 +60,7 @@ def summarise_coded(x: Floats, y: Floats, counts: Floats | None, codes: Indexes,
     for start in range(0, len(x), FETCHED_TOGETHER):
         rows = range(np.uint64(start), np.uint64(min(start + FETCHED_TOGETHER, len(x))))
         for i in rows:
-            infinite |= stack[np.uint64(codes[i]), 0] == math.inf  # Never so. It only fetches.
+            infinite |= stack[np.uint64(codes[i]), 0] == math.inf  # This is never true: the read is a prefetch.
         for i in rows:
             _store(stack, codes[i], merge(load(stack, codes[i]), _point(x, y, counts, i)))
             infinite |= (abs(x[i]) == math.inf) | (abs(y[i]) == math.inf)
@@ -83,7 +83,7 @@ def summarise_windows(x: Floats, y: Floats, counts: Floats | None, window: int, 
     heads = np.empty((len(EMPTY), len(stack))).T
     for cut in range(0, len(stack), window):
         tail = head = EMPTY
-        for step in range(window):  # Each merge waits for the last, so two run side by side.
+        for step in range(window):  # Each merge waits for the one before, so interleave two chains of them.
             back, forth = cut + window - 1 - step, cut + step
             tail = merge(tail, _point(x, y, counts, back))
             if back < len(stack):

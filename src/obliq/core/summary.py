@@ -17,7 +17,7 @@ from obliq.threads import map_chunks
 # Two columns of this length stay in the L1 cache for the three loops of a block.
 BLOCK_ROWS = 1024
 
-# Standard deviations whose squares, summed over any count and scaled by 1 − r², stay normal float64 numbers.
+# Between these standard deviations, squares summed over any count and scaled by 1 − r² stay normal float64 numbers.
 SMALLEST_SPREAD = 1e-146
 LARGEST_SPREAD = 1e146
 
@@ -38,9 +38,9 @@ class Summary(NamedTuple):
     x_ss: float
     """Σ(x − x̄)²"""
     slope: float
-    """Of y on x; 0 where x is constant."""
+    """The slope of y on x, or 0 where x is constant."""
     residual_ss: float
-    """About the line of y on x."""
+    """The sum of squared residuals about the line of y on x."""
 
     @property
     def x_spread(self) -> Any:
@@ -149,7 +149,8 @@ def summarise(sample: Sample) -> tuple[Sample, Summary]:
     if summary.n:
         _check_spread(sample, "x", summary.x_spread / math.sqrt(summary.n))
         _check_spread(sample, "y", summary.y_spread / math.sqrt(summary.n))
-    sample.memo["summary"] = None, summary  # A sample that held itself would wait for the garbage collector.
+    # None stands for the sample itself, since a circular reference would keep its memory until garbage collection.
+    sample.memo["summary"] = None, summary
     return sample, summary
 
 

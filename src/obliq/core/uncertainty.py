@@ -13,7 +13,7 @@ from obliq.elementwise import choose, hypot, larger
 
 
 def t_quantile(level: float, df: Any) -> Any:
-    """Two-sided. Infinite degrees of freedom give the normal quantile."""
+    """Return the two-sided critical value of Student's t. Infinite degrees of freedom give the normal one."""
     from scipy.special import stdtrit
 
     if not isinstance(df, np.ndarray):
@@ -32,17 +32,17 @@ class Uncertainty:
 
     slope_se: Any = math.nan
     slope_margins: tuple[Any, Any] = (math.nan, math.nan)
-    """Below and above."""
+    """The distances from the slope down to its lower limit, and up to its upper one."""
     pivot: Any = 0.0
     """The x, measured from the line's centre, where the height is uncorrelated with the slope."""
     height_se: Any = math.nan
     height_margin: Any = math.nan
     notes: Mapping[str, Any] = field(default_factory=dict)
-    """Each with whether it applies: for many lines, to which."""
+    """Each note maps to whether it applies, or for many lines to a mask of those where it does."""
     failed_resamples: int | None = None
 
     def unless(self, applies: Any, other: "Uncertainty") -> "Uncertainty":
-        """With another answer for the lines to which that applies."""
+        """Return this uncertainty, with `other` in its place for the lines where `applies` is true."""
         if type(applies) is not np.ndarray:
             return other if applies else self
         if not applies.any():
@@ -61,7 +61,7 @@ class Uncertainty:
         return self.slope_se, *self.slope_margins, self.pivot, self.height_se, self.height_margin
 
     def se_at(self, run: Any) -> Any:
-        """Of the line's height, `run` from its centre."""
+        """Return the standard error of the line's height at the distance `run` in x from its centre."""
         return hypot(self.height_se, self.slope_se * (run - self.pivot))
 
     def margins_at(self, run: Any) -> tuple[Any, Any]:
@@ -82,7 +82,7 @@ class Uncertainty:
             self.slope_margins,
             self.margins_at(run),
         )
-        if type(down) is np.float64:  # As the bootstrap gives them.
+        if type(down) is np.float64:  # The bootstrap gives NumPy scalars, and results hold plain floats.
             down, up = float(down), float(up)
         slope = choose(abs(line.slope) == math.inf, 0.0, line.slope)
         return {

@@ -35,7 +35,7 @@ def _columns(by: Any, table: Table | None) -> Sequence[Any]:
         return list(by.T)
     if not isinstance(by, list | tuple) or not by:
         return [by]
-    if all(isinstance(item, tuple) and len(item) == len(by[0]) for item in by):  # A tuple of keys for each row.
+    if all(isinstance(item, tuple) and len(item) == len(by[0]) for item in by):  # Each row has a tuple of keys.
         return list(zip(*by, strict=True))
     if any(hasattr(item, "__len__") and not isinstance(item, str | bytes) for item in by):
         return by

@@ -26,7 +26,7 @@ T = TypeVar("T")
 _PIECES_PER_THREAD = 4
 _CONNECT_SECONDS = 10
 
-# The samples in one partition, given its number and its contents.
+# Such a function takes a partition's number and contents, and gives the samples in it.
 Opener = Callable[[Selection, int, Any], Iterator[Sample]]
 
 
@@ -115,7 +115,7 @@ def _in_step(columns: dict[str, Any]) -> Sequence[Any]:
     if are_arrays:
         rows = zip(*(column.to_delayed(optimize_graph=False) for column in columns.values()), strict=True)
         return [dict(zip(columns, row, strict=True)) for row in rows]
-    # In one graph: computed apart, each series of a shuffled frame would have its rows in an order of its own.
+    # The series share one graph. Computed apart, those of a shuffled frame would each have a different row order.
     join = partial(_side_by_side, list(columns))
     meta = join(*(column._meta for column in columns.values()))
     return list(first.map_partitions(join, *others, align_dataframes=False, meta=meta).to_delayed())

@@ -10,7 +10,8 @@ from obliq.errors import ObliqError, require_extra
 if TYPE_CHECKING:
     import polars as pl
 
-# By the package of the input. A lazy frame gives the kind that it would collect into.
+# The input's package decides the kind of frame returned.
+# A lazy frame gives the kind that it would collect into.
 _KINDS = {"pandas": "pandas", "dask": "pandas", "polars": "polars", "pyarrow": "pyarrow", "duckdb": "pyarrow"}
 
 

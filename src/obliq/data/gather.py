@@ -26,7 +26,7 @@ from obliq.times import time_unit
 if TYPE_CHECKING:
     from obliq.data.keys import Grouping
 
-# What the hungriest methods need beside the columns.
+# This is the working memory, beyond the columns themselves, of the methods that need the most.
 _WORKING_BYTES_PER_ROW = 170
 
 

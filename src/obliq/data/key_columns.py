@@ -56,7 +56,7 @@ def _from_pandas(values: Any) -> pl.Series:
         return _series(values.to_numpy())
     if isinstance(dtype, pandas.StringDtype) and dtype.storage == "pyarrow":
         return pl.Series(values.array.__arrow_array__())
-    if isinstance(getattr(dtype, "tz", None), timezone):  # Polars has zones, but no bare offsets.
+    if isinstance(getattr(dtype, "tz", None), timezone):  # Polars takes named time zones, but not fixed offsets.
         values = values.dt.tz_convert("UTC")
     is_ordered = isinstance(dtype, pandas.PeriodDtype | pandas.IntervalDtype) or getattr(dtype, "ordered", False)
     codes, distinct = pandas.factorize(values, sort=is_ordered)
@@ -68,7 +68,7 @@ def _from_pandas(values: Any) -> pl.Series:
 
 def _from_cells(cells: list[Any]) -> pl.Series:
     if cells and isinstance(cells[0], str):
-        with suppress(TypeError, ValueError):  # Not all are text.
+        with suppress(TypeError, ValueError):  # The conversion fails if some keys are not text.
             return pl.Series(cells, dtype=pl.String)
     absent = getattr(sys.modules.get("pandas"), "NA", None)
     if any(isinstance(cell, list | tuple | dict | np.ndarray) for cell in cells):

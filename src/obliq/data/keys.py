@@ -18,7 +18,7 @@ from obliq.threads import CHUNK_ROWS, map_chunks
 
 # Among this many keys, two share a 64-bit hash once in 10¹³ times. Among more, a second hash checks the first.
 _FEW_KEYS = 1024
-# Beyond this many, keys are not typed by hand.
+# Only this many keys are checked for slips of typing, since a longer list is unlikely to be typed by hand.
 _KEYS_JUDGED = 10_000
 _MAY_BE_MISSING = r"(?i)^(#?n/?a|<na>|nan|null|[.?])$"
 
@@ -122,7 +122,7 @@ def _code_column(column: pl.Series) -> tuple[pl.Series, Indexes]:
     used = np.flatnonzero(rows >= 0)
     distinct = column.gather(rows[used])
     if distinct.dtype in (pl.String, pl.Categorical):
-        distinct = distinct.cast(pl.String) + ""  # A copy, or these few keys would hold on to the text of every row.
+        distinct = distinct.cast(pl.String) + ""  # Copy the keys, or they would keep every row's text in memory.
     if len(used) == n_slots and distinct.is_sorted():
         return distinct, slots
     order = distinct.arg_sort().to_numpy()
@@ -154,7 +154,7 @@ def _hashed_slots(column: pl.Series) -> tuple[Indexes, int]:
     for seed in count(step=2):
         slots, firsts = _number_hashes(column.hash(seed).to_numpy())
         second = column.hash(seed + 1).to_numpy()
-        if np.array_equal(take(second[firsts], slots), second):  # Or else two keys share the first hash.
+        if np.array_equal(take(second[firsts], slots), second):  # If not, two keys share the first hash.
             return for_kernels(slots), len(firsts)
     raise AssertionError
 
@@ -180,7 +180,7 @@ def _number_hashes(hashes: Any) -> tuple[Indexes, Indexes]:
                 fetched = np.uint64(0)
                 for value in hashes[row : row + FETCHED_TOGETHER]:
                     fetched |= table[value & np.uint64(size - 1), 1]
-                slots[row] = fetched  # So that the compiler keeps the loop.
+                slots[row] = fetched  # Using the result stops the compiler from removing this prefetch.
             place = _place(table, hashes[row])
             if table[place, 1] == 0:
                 firsts[found] = row

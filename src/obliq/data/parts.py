@@ -22,12 +22,12 @@ T = TypeVar("T")
 FAN_IN = 4
 # Merging a group costs as much as several rows, so a part is made longer where there are many groups.
 _ROWS_PER_GROUP = 4
-# A file of fewer rows is read whole.
+# A file with fewer rows than this is read whole, not in pieces.
 FEWEST_STREAMED_ROWS = 1 << 21
 # Parsing text takes far longer than a pass, so up to this much is kept for the next pass.
 _KEPT_BYTES = 350_000_000
 
-# The Dask client whose workers read files, if not this process.
+# This holds the Dask client whose workers read the files, or None if this process reads them.
 file_readers: ContextVar[Any] = ContextVar("obliq_file_readers", default=None)
 
 

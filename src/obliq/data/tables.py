@@ -53,7 +53,7 @@ class _FrameTable(Table):
         return self._names
 
     def read(self, names: Sequence[str], labels: Sequence[str] = ()) -> Columns:
-        names = [*names, *labels]  # In one query, since a second might give the rows in another order.
+        names = [*names, *labels]  # Read all in one query, since a second might order the rows differently.
         frame = self.frame.select(*dict.fromkeys(names)).collect() if self.is_lazy else self.frame
         native = frame.to_native()
         return Columns([native[name] for name in names])

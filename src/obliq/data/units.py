@@ -102,5 +102,5 @@ def _by_astropy(numbers: Any, unit: Any, target: Any, difference: bool) -> Any:
     unit, target = (getattr(each, "function_unit", each) for each in (unit, target))
     if unit.is_equivalent(target):
         return unit.to(target, numbers)
-    zero, far = unit.to(target, [0.0, 2.0**30], u.temperature())  # So far out that the zero costs no digit.
+    zero, far = unit.to(target, [0.0, 2.0**30], u.temperature())  # At 2³⁰, subtracting the zero point loses no digits.
     return numbers * float((far - zero) / 2.0**30)

@@ -1,1 +1,1 @@
-"""The verbs and their results."""
+"""The functions that fit lines, and their results."""

@@ -14,16 +14,45 @@ from obliq.fitting.plain import public_fields
 if TYPE_CHECKING:
     import polars as pl
 
-_OF_INTERVALS = ("slope_se", "intercept_se", "slope_intercept_cov", "slope_ci", "intercept_ci")
-_OF_SOME_METHODS = ("direction", "mswd", "mswd_p_value", "scatter", "scatter_ci", "failed_resamples")
-NUMBERS = ("slope", "intercept", *_OF_INTERVALS, "center", *_OF_SOME_METHODS, "n", "n_dropped")
+_INTERVAL_FIELDS = ("slope_se", "intercept_se", "slope_intercept_cov", "slope_ci", "intercept_ci")
+_OPTIONAL_FIELDS = ("direction", "mswd", "mswd_p_value", "scatter", "scatter_ci", "failed_resamples")
+NUMBERS = ("slope", "intercept", *_INTERVAL_FIELDS, "center", *_OPTIONAL_FIELDS, "n", "n_dropped")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Fits:
-    """Many lines. Each number of `Fit` is an array here, and each pair is a pair of arrays: `low, high = slope_ci`.
+    """Many lines, as `fit_groups`, `fit_axis` and `fit_rolling` return them. Print it for a table.
 
-    Where there is no line, the numbers are NaN and `status` says why.
+    Each number of `Fit` is an array here, and each pair is a pair of arrays. `Fit` describes them in full.
+
+    Attributes
+    ----------
+    slope, intercept, slope_se, intercept_se, slope_intercept_cov : ndarray
+        The lines, with their standard errors and covariance. They are NaN where there is no line.
+    slope_ci, intercept_ci, center : (ndarray, ndarray)
+        The low and high confidence limits, and the x and y of a point on each line.
+    status : ndarray of str
+        For each fit, "ok" or why there is no line.
+    keys, key_names
+        The groups' keys, and the names of their columns.
+    direction, mswd, mswd_p_value, scatter, scatter_ci, failed_resamples
+        Arrays for the methods and intervals that have them, and otherwise None.
+    extras : dict of ndarray
+        Further results of a method from outside the package, by name.
+    n, n_dropped, n_omitted : ndarray of int
+        The points used, and the rows incomplete or omitted. `n_omitted` is None unless `omit` was given.
+    method, assumes, parameters, interval, level, log, through, x_name, y_name, x_unit, y_unit
+        What was done, which is common to all the lines.
+    notes : tuple of str
+        The commonest kinds of note, each with the first fit that it applies to.
+
+    Examples
+    --------
+    >>> from obliq import fit_groups
+    >>> fits = fit_groups([1, 2, 3, 1], [2, 4, 6, 5], "orthogonal", by=["a", "a", "a", "b"])
+    >>> len(fits), fits.slope.tolist(), fits.status.tolist()
+    (2, [2.0, nan], ['ok', 'too few points'])
+    >>> low, high = fits.slope_ci
     """
 
     method: str
@@ -47,7 +76,6 @@ class Fits:
     n: NDArray[np.int64]
     n_dropped: NDArray[np.int64]
     n_omitted: NDArray[np.int64] | None = None
-    """None unless `omit` was given."""
     interval: str | None
     level: float
     log: str | None
@@ -64,11 +92,12 @@ class Fits:
 
     @cached_property
     def keys(self) -> NDArray[Any] | None:
-        """Of the groups, sorted: tuples where there are several columns. None for other fits than groups."""
+        """The groups' keys, sorted, as tuples where there are several columns. It is None unless groups were fitted."""
         return None if self._keys is None else key_array(self._keys)
 
     @property
     def key_names(self) -> tuple[str, ...]:
+        """The names of the columns that hold the keys. It is empty unless groups were fitted."""
         return () if self._keys is None else tuple(self._keys.columns)
 
     @cached_property
@@ -80,11 +109,42 @@ class Fits:
         return len(self.slope) if self.slope.ndim else 1
 
     def to_frame(self, kind: str | None = None) -> Any:
-        """One row for each fit, as "pandas", "polars" or "pyarrow": by default the kind given, or else Polars."""
+        """Return a data frame with one row for each fit.
+
+        Parameters
+        ----------
+        kind : {"pandas", "polars", "pyarrow"}, optional
+            By default, the kind that the data came in, or else Polars.
+
+        Returns
+        -------
+        data frame
+            The keys, the numbers and `status`. A pair becomes two columns, such as slope_low and slope_high.
+
+        Examples
+        --------
+        >>> from obliq import fit_groups
+        >>> fits = fit_groups([1, 2, 3, 1], [2, 4, 6, 5], "orthogonal", by=["a", "a", "a", "b"])
+        >>> fits.to_frame()["n"].to_list()
+        [3, 1]
+        """
         return self._frame_kind.convert(self._table(), kind)
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields, as plain Python values, with a list for each array."""
+        """Return the attributes as plain Python values.
+
+        Returns
+        -------
+        dict
+            By name, with a list for each array and each pair.
+
+        Examples
+        --------
+        >>> from obliq import fit_groups
+        >>> fits = fit_groups([1, 2, 3, 1], [2, 4, 6, 5], "orthogonal", by=["a", "a", "a", "b"])
+        >>> fits.to_dict()["keys"]
+        ['a', 'b']
+        """
         keys = None if self._keys is None else plain_keys(self._keys)
         return {"keys": keys, "key_names": list(self.key_names), "status": self.status.tolist()} | public_fields(self)
 
@@ -107,7 +167,7 @@ class Fits:
             if isinstance(value, tuple) and (self.interval or name == "center"):
                 ends = ("x", "y") if name == "center" else ("low", "high")
                 columns |= {f"{name.removesuffix('_ci')}_{end}": part for end, part in zip(ends, value, strict=True)}
-            elif isinstance(value, np.ndarray) and (self.interval or name not in _OF_INTERVALS):
+            elif isinstance(value, np.ndarray) and (self.interval or name not in _INTERVAL_FIELDS):
                 columns[name] = value
         columns |= self.extras
         table: dict[str, Any] = {name: np.reshape(values, -1)[rows] for name, values in columns.items()}

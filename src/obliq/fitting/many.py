@@ -46,10 +46,46 @@ def fit_groups(
     rng: Rng = 0,
     missing: Missing = "drop",
 ) -> Fits:
-    """One line for each group. The other arguments are those of `fit`.
+    """Fit one line for each group of points.
 
-    `by` is a key for each point (text, numbers or dates) or a column's name, or a list or mapping of several.
+    Parameters
+    ----------
+    x, y : array_like or str
+        The values, or names of columns in `data`.
+    method : Method or str
+        The method of every line.
+    by : array_like, str, list or mapping
+        A key for each point (text, numbers or dates) or a column's name, or a list or mapping of several. It is
+        required. Rows with no key are left out, with a note.
+    data : mapping, data frame or path, optional
+        The table that holds the named columns.
+    counts, omit : array_like or str, optional
+        How many times each point is repeated, and which points to leave out.
+    through : (float, float), optional
+        A point that every line must pass through.
+    log : {"x", "y", "xy"}, optional
+        Fit the base-10 logarithm of these variables.
+    interval : str or None, default "auto"
+        The kind of confidence interval: "auto" for the method's default, or None for none.
+    level : float, default 0.95
+        The confidence level.
+    resamples, rng : optional
+        The bootstrap's number of resamples (1999), and its seed (0).
+    missing : {"drop", "raise"}, default "drop"
+        Whether incomplete rows are left out or refused.
 
+    Returns
+    -------
+    Fits
+        One line for each key, in the order of its `keys`. A group with no line has NaN, and `status` says why.
+
+    See Also
+    --------
+    fit : The shared arguments in full.
+    compare_groups : Test whether the lines differ.
+
+    Examples
+    --------
     >>> fits = fit_groups([1, 2, 3, 1, 2, 1], [2, 4, 6, 5, 8, 7], "orthogonal", by=list("aaabbc"))
     >>> fits.keys.tolist(), fits.slope.tolist(), fits.status.tolist()
     (['a', 'b', 'c'], [2.0, 3.0, nan], ['ok', 'ok', 'too few points'])
@@ -100,10 +136,44 @@ def fit_axis(
     rng: Rng = 0,
     missing: Missing = "drop",
 ) -> Fits:
-    """One line along `axis` at each place of the other axes, whose shape the results take.
+    """Fit one line to each series along an axis of an array, such as each pixel's time series.
 
-    The arrays broadcast, except that a one-dimensional one lies along the axis. The rest is as for `fit`.
+    Parameters
+    ----------
+    x, y : array_like or str
+        The arrays, or their names in `data`. They broadcast, except that a one-dimensional one lies along the axis.
+    method : Method or str
+        The method of every line.
+    axis : int, default -1
+        The axis along which the points of one line lie.
+    data : mapping, data frame or path, optional
+        The table that holds the named columns.
+    counts, omit : array_like or str, optional
+        How many times each point is repeated, and which points to leave out.
+    through : (float, float), optional
+        A point that every line must pass through.
+    log : {"x", "y", "xy"}, optional
+        Fit the base-10 logarithm of these variables.
+    interval : str or None, default "auto"
+        The kind of confidence interval: "auto" for the method's default, or None for none.
+    level : float, default 0.95
+        The confidence level.
+    resamples, rng : optional
+        The bootstrap's number of resamples (1999), and its seed (0).
+    missing : {"drop", "raise"}, default "drop"
+        Whether incomplete rows are left out or refused.
 
+    Returns
+    -------
+    Fits
+        Its arrays have the shape of the other axes. A series with no line has NaN, and `status` says why.
+
+    See Also
+    --------
+    fit : The shared arguments in full.
+
+    Examples
+    --------
     >>> fit_axis([1, 2, 3], [[2, 4, 6], [9, 6, 3]], "y-on-x").slope.tolist()
     [2.0, -3.0]
     """
@@ -136,10 +206,49 @@ def fit_rolling(
     rng: Rng = 0,
     missing: Missing = "drop",
 ) -> Fits:
-    """One line for each row, through the `window` rows that end there. The rest is as for `fit`.
+    """Fit one line for each row, to the moving window of rows that ends there.
 
-    An incomplete or omitted row keeps its place in the window, but is not fitted. There is no interval unless asked.
+    Parameters
+    ----------
+    x, y : array_like or str
+        The values in order, or names of columns in `data`.
+    method : Method or str
+        The method of every line.
+    window : int
+        The number of rows in a window. It is required. An incomplete or omitted row keeps its place in the window,
+        but is not fitted.
+    data : mapping, data frame or path, optional
+        The table that holds the named columns.
+    counts, omit : array_like or str, optional
+        How many times each point is repeated, and which points to leave out.
+    through : (float, float), optional
+        A point that every line must pass through.
+    log : {"x", "y", "xy"}, optional
+        Fit the base-10 logarithm of these variables.
+    interval : str or None, default None
+        The kind of confidence interval: "auto" for the method's default, or None for none.
+    level : float, default 0.95
+        The confidence level.
+    resamples, rng : optional
+        The bootstrap's number of resamples (1999), and its seed (0).
+    missing : {"drop", "raise"}, default "drop"
+        Whether incomplete rows are left out or refused.
 
+    Returns
+    -------
+    Fits
+        One entry for each row. The first ``window - 1`` are NaN, with the status "window not full".
+
+    See Also
+    --------
+    fit : The shared arguments in full.
+
+    Notes
+    -----
+    Windows that overlap share points, so their lines are not independent.
+
+    Examples
+    --------
     >>> fit_rolling([1, 2, 3, 4], [1, 2, 4, 8], "y-on-x", window=2).slope.tolist()
     [nan, 1.0, 2.0, 4.0]
     """
@@ -174,7 +283,7 @@ def _fit_all(
     keys: "pl.DataFrame | None" = None,
     shape: tuple[int, ...] | None = None,
 ) -> Fits:
-    """If the shape has more places than there are clouds, the first hold no fit."""
+    """Fit every line of the layout. Where `shape` has more places than there are lines, the first stay empty."""
     shape = (layout.count,) if shape is None else shape
     job.run(layout, found := Collector(math.prod(shape), math.prod(shape) - layout.count))
     if layout.n_omitted is not None:
@@ -187,7 +296,7 @@ def _fit_all(
     for name, values in found.values.items():
         numbers[name] = values.reshape(shape) if values.ndim == 1 else tuple(part.reshape(shape) for part in values)
     interval = job.request.interval
-    if interval == "auto":  # It may differ from fit to fit.
+    if interval == "auto":  # The default interval may differ from fit to fit, so name all that were used.
         used = [name for name in job.method.intervals if name in found.intervals]
         interval = " or ".join(used) or (None if found.intervals else job.method.intervals[0])
     return Fits(

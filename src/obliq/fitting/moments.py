@@ -1,13 +1,13 @@
-"""The public face of a summary. Equation numbers are those of McCartin (2012)."""
+"""The moments of a cloud of points, and their geometry. Equation numbers are those of McCartin (2012)."""
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from obliq.arrays import Floats
+from obliq.arrays import Floats, Number
 from obliq.core.ellipse import Ellipse, as_count
 from obliq.core.line import Points, direction_of
 from obliq.core.solver import ROUNDING
@@ -21,7 +21,22 @@ from obliq.methods.summaries import summarise_any
 
 
 class YGivenX(NamedTuple):
-    """x has the spread x_sd; given x, y scatters by residual_sd about a line of this slope (dy/dx)."""
+    """A cloud described from x: the spread of x, and the regression of y on it.
+
+    Attributes
+    ----------
+    x_sd : float
+        The standard deviation of x, with divisor n.
+    slope : float
+        The slope of y on x, dy/dx.
+    residual_sd : float
+        The standard deviation of y about that line, with divisor n.
+
+    Examples
+    --------
+    >>> Moments.from_covariance([[4, 2], [2, 10]]).y_given_x()
+    YGivenX(x_sd=2.0, slope=0.5, residual_sd=3.0)
+    """
 
     x_sd: float
     slope: float
@@ -29,7 +44,22 @@ class YGivenX(NamedTuple):
 
 
 class XGivenY(NamedTuple):
-    """y has the spread y_sd; given y, x scatters by residual_sd about a line of this slope (dx/dy)."""
+    """A cloud described from y: the spread of y, and the regression of x on it.
+
+    Attributes
+    ----------
+    y_sd : float
+        The standard deviation of y, with divisor n.
+    slope : float
+        The slope of x on y, as dx/dy. It is the reciprocal of the slope that `XOnY` reports.
+    residual_sd : float
+        The standard deviation of x about that line, with divisor n.
+
+    Examples
+    --------
+    >>> round(Moments.from_covariance([[10, 2], [2, 4]]).x_given_y().slope, 9)
+    0.5
+    """
 
     y_sd: float
     slope: float
@@ -38,8 +68,28 @@ class XGivenY(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Moments:
-    """Count, centroid and covariance of a cloud. `a + b` is the summary of both clouds together.
+    """The count, means and covariance of a cloud of points, from which `fit_moments` fits a line.
 
+    Make one with `from_data`, `from_covariance`, `from_y_given_x` or `from_x_given_y`. ``a + b`` summarises both clouds
+    together, so data can be summarised in pieces.
+
+    Attributes
+    ----------
+    n, n_dropped, n_omitted : int
+        The number of points used, of incomplete rows, and of rows that `omit` marked.
+    mean : (float, float)
+        The centroid.
+    covariance : ndarray
+        The 2 × 2 covariance matrix, with divisor n.
+    r : float
+        Pearson's correlation.
+
+    References
+    ----------
+    McCartin, B. J. (2012). Corollary to a theorem of oblique linear regression.
+
+    Examples
+    --------
     >>> both = Moments.from_data([1, 2], [2, 3]) + Moments.from_data([3, 4], [7, 8])
     >>> both.n, both.mean
     (4, (2.5, 5.0))
@@ -49,20 +99,57 @@ class Moments:
     n_dropped: int = 0
     n_omitted: int = 0
     scales: Scales = LINEAR
-    """They hold the units of the data, if those had any."""
+    """The scales hold the units of the data, if those had any."""
 
     @classmethod
     def from_data(
         cls, x: Any, y: Any, *, data: Any = None, counts: Any = None, omit: Any = None, missing: Missing = "drop"
     ) -> "Moments":
-        """The arguments are those of `fit`. No rows give an empty summary, which can only be added to."""
+        """Summarise points.
+
+        Parameters
+        ----------
+        x, y : array_like or str
+            The values, or names of columns in `data`.
+        data, counts, omit, missing : optional
+            The table, the repeats of each point, the points to leave out and the rule for gaps, as for `fit`.
+
+        Returns
+        -------
+        Moments
+            With no rows it is empty, and can only be added to.
+
+        Examples
+        --------
+        >>> Moments.from_data([0, 4], [1, 5], counts=[3, 1]).mean
+        (1.0, 2.0)
+        """
         rows = gather_or_stream(x, y, data=data, counts=counts, omit=omit, log=None, missing=missing)
         sample, summary, _ = summarise_any(rows)
         return cls(summary, sample.provenance.n_dropped, sample.provenance.n_omitted, sample.scales)
 
     @classmethod
     def from_covariance(cls, cov: ArrayLike, mean: ArrayLike = (0.0, 0.0), n: int = 1) -> "Moments":
-        """From a 2 × 2 covariance with divisor n. Intervals and merges need the true n; lines do not."""
+        """Make moments from a covariance matrix.
+
+        Parameters
+        ----------
+        cov : array_like
+            [[var x, cov], [cov, var y]], with divisor n, as ``numpy.cov(x, y, bias=True)`` gives it.
+        mean : (float, float), default (0, 0)
+            The centroid.
+        n : int, default 1
+            The number of points. Intervals and sums of moments need the true one; a line does not.
+
+        Returns
+        -------
+        Moments
+
+        Examples
+        --------
+        >>> Moments.from_covariance([[1, 0.5], [0.5, 1]], mean=(2, 3), n=20)
+        Moments(n=20, mean=(2.0, 3.0), covariance=[[1.0, 0.5], [0.5, 1.0]])
+        """
         matrix = as_floats(cov, "cov")
         if matrix.shape != (2, 2) or not np.isfinite(matrix).all():
             raise ObliqError("cov must be a 2 × 2 matrix of finite numbers: [[var x, cov], [cov, var y]].")
@@ -81,7 +168,26 @@ class Moments:
     def from_y_given_x(
         cls, x_sd: float, slope: float, residual_sd: float, *, mean: ArrayLike = (0.0, 0.0), n: int = 1
     ) -> "Moments":
-        """x ~ Normal(x̄, x_sd), then y ~ Normal(ȳ + slope·(x − x̄), residual_sd)."""
+        """Make the moments of y = ȳ + slope·(x − x̄) + noise, where the noise is independent of x.
+
+        Parameters
+        ----------
+        x_sd, slope, residual_sd : float
+            The standard deviation of x, the slope dy/dx, and the standard deviation of the noise.
+        mean : (float, float), default (0, 0)
+            The centroid.
+        n : int, default 1
+            The number of points. Intervals and sums of moments need the true one; a line does not.
+
+        Returns
+        -------
+        Moments
+
+        Examples
+        --------
+        >>> Moments.from_y_given_x(2, 0.5, 3).covariance.tolist()
+        [[4.0, 2.0], [2.0, 10.0]]
+        """
         x_sd, residual_sd = _as_sd(x_sd, "x_sd"), _as_sd(residual_sd, "residual_sd")
         slope = as_number(slope, "slope")
         return cls._from_factor(x_sd * x_sd, slope if x_sd else 0.0, residual_sd * residual_sd, mean, n)
@@ -90,7 +196,26 @@ class Moments:
     def from_x_given_y(
         cls, y_sd: float, slope: float, residual_sd: float, *, mean: ArrayLike = (0.0, 0.0), n: int = 1
     ) -> "Moments":
-        """y ~ Normal(ȳ, y_sd), then x ~ Normal(x̄ + slope·(y − ȳ), residual_sd)."""
+        """Make the moments of x = x̄ + slope·(y − ȳ) + noise, where the noise is independent of y.
+
+        Parameters
+        ----------
+        y_sd, slope, residual_sd : float
+            The standard deviation of y, the slope dx/dy, and the standard deviation of the noise.
+        mean : (float, float), default (0, 0)
+            The centroid.
+        n : int, default 1
+            The number of points. Intervals and sums of moments need the true one; a line does not.
+
+        Returns
+        -------
+        Moments
+
+        Examples
+        --------
+        >>> Moments.from_x_given_y(2, 0.5, 3).covariance.round(9).tolist()
+        [[10.0, 2.0], [2.0, 4.0]]
+        """
         given = _as_sd(y_sd, "y_sd"), as_number(slope, "slope"), _as_sd(residual_sd, "residual_sd")
         return cls.from_y_given_x(*_swap_axes(*given), mean=mean, n=n)
 
@@ -114,7 +239,7 @@ class Moments:
         return Moments(total, self.n_dropped + other.n_dropped, self.n_omitted + other.n_omitted, scales)
 
     def __radd__(self, other: int) -> "Moments":
-        return self if other == 0 else NotImplemented  # So that sum() works.
+        return self if other == 0 else NotImplemented  # The built-in sum starts from 0.
 
     def __repr__(self) -> str:
         if not self.n:
@@ -123,16 +248,18 @@ class Moments:
 
     @property
     def n(self) -> int:
+        """The number of points, repeats included."""
         return int(self.summary.n)
 
     @property
     def mean(self) -> tuple[float, float]:
+        """The centroid, (x̄, ȳ)."""
         cloud = self._cloud
         return cloud.origin_x + cloud.offset_x, cloud.origin_y + cloud.offset_y
 
     @property
     def covariance(self) -> Floats:
-        """With divisor n (eq. 2 and 3)."""
+        """The matrix [[var x, cov], [cov, var y]], with divisor n (McCartin 2012, eq. 2 and 3)."""
         cloud = self._cloud
         cross = cloud.slope * cloud.x_ss
         sums: Floats = np.array([[cloud.x_ss, cross], [cross, cloud.slope * cross + cloud.residual_ss]])
@@ -145,14 +272,57 @@ class Moments:
         return cloud.slope * cloud.x_spread / cloud.y_spread if cloud.x_ss and cloud.y_spread else math.nan
 
     def y_given_x(self) -> YGivenX:
+        """Describe the cloud by the regression of y on x.
+
+        Returns
+        -------
+        YGivenX
+            The standard deviation of x, the slope dy/dx, and the residual standard deviation.
+
+        Examples
+        --------
+        >>> Moments.from_covariance([[4, 2], [2, 10]]).y_given_x().slope
+        0.5
+        """
         cloud = self._cloud
         return YGivenX(math.sqrt(cloud.x_ss / cloud.n), cloud.slope, math.sqrt(cloud.residual_ss / cloud.n))
 
     def x_given_y(self) -> XGivenY:
+        """Describe the cloud by the regression of x on y.
+
+        Returns
+        -------
+        XGivenY
+            The standard deviation of y, the slope dx/dy, and the residual standard deviation.
+
+        Examples
+        --------
+        >>> round(Moments.from_covariance([[4, 2], [2, 10]]).x_given_y().slope, 9)
+        0.2
+        """
         return XGivenY(*_swap_axes(*self.y_given_x()))
 
     def sample(self, n: int, rng: int | np.random.Generator | None = 0) -> Points:
-        """Draw n points from the normal distribution with these moments."""
+        """Simulate points from the normal distribution with these moments.
+
+        Parameters
+        ----------
+        n : int
+            The number of points.
+        rng : int, numpy.random.Generator or None, default 0
+            The seed.
+
+        Returns
+        -------
+        Points
+            Their own moments differ from these by sampling error.
+
+        Examples
+        --------
+        >>> x, y = Moments.from_covariance([[1, 0.5], [0.5, 1]]).sample(100)
+        >>> x.shape
+        (100,)
+        """
         x_sd, slope, residual_sd = self.y_given_x()
         try:
             generator = np.random.default_rng(rng)
@@ -161,18 +331,78 @@ class Moments:
         along, across = generator.standard_normal((2, as_count(n, "n", least=0)))
         return Points(self.mean[0] + x_sd * along, self.mean[1] + (slope * x_sd * along + residual_sd * across))
 
+    @overload
+    def conjugate(self, slope: Number) -> float: ...
+    @overload
+    def conjugate(self, slope: ArrayLike) -> Floats: ...
     def conjugate(self, slope: ArrayLike) -> Any:
-        """The slope of the best line when points are projected along `slope`, and the reverse (eq. 13)."""
+        """Return the slope of the best line when points are projected along `slope` (McCartin 2012, eq. 13).
+
+        Parameters
+        ----------
+        slope : float or array_like
+            The direction of projection; inf is vertical.
+
+        Returns
+        -------
+        float or ndarray
+            The conjugate slope, whose own conjugate is `slope`.
+
+        Examples
+        --------
+        >>> print(f"{Moments.from_covariance([[1, 0.5], [0.5, 1]]).conjugate(-3):.4f}")
+        0.7143
+        """
         return self.concentration_ellipse().conjugate(slope)
 
+    @overload
+    def orthogonal_ss(self, slope: Number) -> float: ...
+    @overload
+    def orthogonal_ss(self, slope: ArrayLike) -> Floats: ...
     def orthogonal_ss(self, slope: ArrayLike) -> Any:
-        """The sum of squared perpendicular distances to the line of this slope through the centroid (eq. 27)."""
+        """Return the sum of squared perpendicular distances to a line through the centroid (McCartin 2012, eq. 27).
+
+        Parameters
+        ----------
+        slope : float or array_like
+            The line's slope; inf is vertical.
+
+        Returns
+        -------
+        float or ndarray
+            The sum over the n points, for each slope.
+
+        Examples
+        --------
+        >>> Moments.from_covariance([[1, 0.5], [0.5, 1]]).orthogonal_ss([1, -1]).round(9).tolist()
+        [0.5, 1.5]
+        """
         cloud = self._cloud
         dx, dy = direction_of(as_floats(slope, "slope"))
         return ((dy - cloud.slope * dx) * cloud.x_spread) ** 2 + cloud.residual_ss * dx * dx
 
+    @overload
+    def oblique_ss(self, slope: Number, direction: Number) -> float: ...
+    @overload
+    def oblique_ss(self, slope: ArrayLike, direction: ArrayLike) -> Floats: ...
     def oblique_ss(self, slope: ArrayLike, direction: ArrayLike) -> Any:
-        """The same for distances measured along `direction` (eq. 11). Infinite if that is parallel to the line."""
+        """Return the sum of squared oblique distances to a line through the centroid (McCartin 2012, eq. 11).
+
+        Parameters
+        ----------
+        slope, direction : float or array_like
+            The line's slope, and the slope along which distances are measured. They broadcast; inf is vertical.
+
+        Returns
+        -------
+        float or ndarray
+            The sum over the n points. It is infinite if `direction` is parallel to the line.
+
+        Examples
+        --------
+        >>> print(f"{Moments.from_covariance([[1, 0.5], [0.5, 1]]).oblique_ss(0.5, math.inf):.2f}")
+        0.75
+        """
         dx, dy = direction_of(as_floats(slope, "slope"))
         sx, sy = direction_of(as_floats(direction, "direction"))
         sine = dx * sy - dy * sx
@@ -181,7 +411,10 @@ class Moments:
 
     @property
     def apollonius_constant(self) -> float:
-        """n/S⊥(m) + n/S⊥(s), the same for every conjugate pair (eq. 35). Infinite for points on a line."""
+        """The sum n/orthogonal_ss(m) + n/orthogonal_ss(s), which all conjugate slopes m and s share.
+
+        It is infinite for points on a line. See McCartin (2012), eq. 35.
+        """
         x_sd, _, residual_sd = self.y_given_x()
         if x_sd == 0 or residual_sd == 0:
             return math.inf
@@ -189,12 +422,34 @@ class Moments:
         return root * root
 
     def concentration_ellipse(self) -> Ellipse:
-        """The ellipse that, evenly filled, has the data's centroid and covariance (eq. 25)."""
+        """Return the ellipse that, evenly filled, has the data's centroid and covariance (McCartin 2012, eq. 25).
+
+        Returns
+        -------
+        Ellipse
+            It reaches two standard deviations from the centroid. It is not a confidence region.
+
+        Examples
+        --------
+        >>> Moments.from_covariance([[4, 0], [0, 1]]).concentration_ellipse().axes
+        (4.0, 2.0)
+        """
         x_sd, slope, residual_sd = self.y_given_x()
         return Ellipse(self.mean, 2 * x_sd, slope, 2 * residual_sd)
 
     def inertia_ellipse(self) -> Ellipse:
-        """The ellipse whose semi-diameter along a slope is 1/√orthogonal_ss(slope) (eq. 26)."""
+        """Return the ellipse whose semi-diameter along a slope is 1/√orthogonal_ss(slope) (McCartin 2012, eq. 26).
+
+        Returns
+        -------
+        Ellipse
+            It has the shape of the concentration ellipse. Points on one line have none, and are refused.
+
+        Examples
+        --------
+        >>> Moments.from_covariance([[4, 0], [0, 1]]).inertia_ellipse().axes
+        (1.0, 0.5)
+        """
         cloud = self._cloud
         if cloud.x_ss == 0 or cloud.residual_ss == 0:
             raise ObliqError(
@@ -210,7 +465,7 @@ class Moments:
 
 
 def _swap_axes(sd: float, slope: float, residual_sd: float) -> tuple[float, float, float]:
-    """From either conditional form to the other."""
+    """Turn the regression of y on x into that of x on y, or the reverse."""
     other_sd = math.hypot(slope * sd, residual_sd)
     if other_sd == 0:
         return 0.0, 0.0, sd

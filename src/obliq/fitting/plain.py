@@ -7,6 +7,7 @@ import numpy as np
 
 
 def public_fields(result: Any) -> dict[str, Any]:
+    """Return the fields that a result's repr shows, with lists for arrays and tuples, and dicts for dataclasses."""
     return {f.name: _plain(getattr(result, f.name)) for f in fields(result) if f.repr}
 
 

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from obliq.arrays import Floats
+from obliq.arrays import Floats, Number
 from obliq.core.line import Line, Points, direction_of
 from obliq.core.uncertainty import Uncertainty, t_quantile
 from obliq.data.containers import row_namer
@@ -19,33 +19,99 @@ from obliq.errors import ObliqError
 from obliq.fitting.plain import public_fields
 from obliq.methods.base import ReadingSd
 
-# A result beyond float64 is infinite, or NaN, without NumPy's warning.
-_quietly = np.errstate(over="ignore", invalid="ignore")
+# This decorator lets a result beyond float64 become infinite or NaN without NumPy's warning.
+_ignore_overflow = np.errstate(over="ignore", invalid="ignore")
 
 
 EXTRAS_WITH_FIELDS = ("mswd", "mswd_p_value", "scatter", "scatter_ci", "adjusted", "chi2_shares")
 
 
-class Band(NamedTuple):
-    """Values with their limits, in the shape of the argument."""
+Values = TypeVar("Values", float, Floats)
 
-    value: Any
-    low: Any
-    high: Any
+
+class Band(NamedTuple, Generic[Values]):
+    """Estimates with their pointwise confidence limits, as `Fit.band` and `Fit.bias` return them.
+
+    Attributes
+    ----------
+    value : float or ndarray
+        The estimate: a number for a number, and an array of the same shape for an array.
+    low, high : float or ndarray
+        Its limits, at the fit's `level`. They are NaN if the fit has no interval.
+
+    Examples
+    --------
+    >>> from obliq import fit
+    >>> line = fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], "y-on-x")
+    >>> value, low, high = line.band(3)
+    >>> print(f"{value:.2f}", low < value < high)
+    6.02 True
+    """
+
+    value: Values
+    low: Values
+    high: Values
 
 
 @dataclass(frozen=True, kw_only=True)
 class Fit:
-    """The line y = intercept + slope·x, and how far it can be trusted.
+    """The line y = intercept + slope·x, and how far it can be trusted. `fit` returns one; print it for a report.
 
-    Under `log`, slope, intercept, direction and residuals are in log₁₀ units. Points, `center` and `through`
-    among them, and predictions are in the original units. What was not computed is NaN.
+    Attributes
+    ----------
+    slope, intercept : float
+        The line. A vertical one has an infinite slope and a NaN intercept.
+    slope_se, intercept_se, slope_intercept_cov : float
+        Their standard errors and covariance. They are NaN without an interval.
+    slope_ci, intercept_ci : (float, float)
+        Their confidence limits, low first. An interval that reaches the vertical is (-inf, inf).
+    center : (float, float)
+        A point on the line, among the data unless `through` was given.
+    direction : float or None
+        The slope along which points are projected onto the line, or None if the method has no such slope.
+    mswd, mswd_p_value : float or None
+        York's χ² over its degrees of freedom, and the chance of one as large if the stated errors are all the scatter.
+    adjusted : Points or None
+        York's estimate of each true point. It follows the input's rows, with NaN where one was dropped.
+    chi2_shares : ndarray or None
+        Each row's fraction of York's χ², in the same order.
+    scatter, scatter_ci : float, (float, float) or None
+        From `IntrinsicScatter`, the standard deviation of the true y about the line, and its limits.
+    extras : dict
+        Further results of a method from outside the package, by name.
+    n, n_dropped, n_omitted : int
+        The number of points used (repeats included), of incomplete rows, and of rows that `omit` marked.
+    method, assumes, parameters : str, str, dict
+        The method's name, what it assumes about the errors, and what it was given, such as lam.
+    interval, level : str or None, float
+        The kind of interval that was used, and its confidence level.
+    failed_resamples : int or None
+        How many of the bootstrap's resamples had no line.
+    log, through
+        As given to `fit`.
+    x_name, y_name : str
+        The names of the variables.
+    x_unit, y_unit : str or None
+        Their units, if the data had any. Every number here is a plain number in those units.
+    notes : tuple of str
+        What a reader should know about this fit.
+
+    Notes
+    -----
+    Under `log`, slope, intercept, direction and residuals are in log₁₀ units. Predictions and points, including
+    `center` and `through`, are in the original units.
+
+    Examples
+    --------
+    >>> from obliq import fit
+    >>> line = fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], "y-on-x")
+    >>> print(f"{line.intercept:.2f} + {line.slope:.2f} x, from {line.n} points")
+    0.05 + 1.99 x, from 5 points
     """
 
     method: str
     assumes: str
     parameters: dict[str, Any] = field(hash=False)
-    """What the method was given, such as lam."""
     slope: float
     intercept: float
     slope_se: float = math.nan
@@ -54,20 +120,14 @@ class Fit:
     slope_ci: tuple[float, float] = (math.nan, math.nan)
     intercept_ci: tuple[float, float] = (math.nan, math.nan)
     center: tuple[float, float]
-    """A point on the line."""
     direction: float | None
-    """The slope along which points are projected, and so that of the worst line."""
     mswd: float | None = None
-    """χ² over its degrees of freedom."""
     mswd_p_value: float | None = None
     scatter: float | None = None
-    """The standard deviation of the true y about the line."""
     scatter_ci: tuple[float, float] | None = None
     adjusted: Points | None = field(default=None, repr=False, compare=False)
-    """York's estimate of each true point. Like chi2_shares, it follows the input's rows, with NaN if dropped."""
     chi2_shares: Floats | None = field(default=None, repr=False, compare=False)
     extras: dict[str, Any] = field(hash=False)
-    """Further results of a method from outside the package, by name."""
     n: int
     n_dropped: int
     n_omitted: int
@@ -80,7 +140,6 @@ class Fit:
     y_name: str
     x_unit: str | None
     y_unit: str | None
-    """The units of x and y, if the data had any. Every number here is plain, and in those."""
     notes: tuple[str, ...]
     _scales: Scales = field(repr=False, compare=False)
     _line: Line = field(repr=False)
@@ -88,25 +147,91 @@ class Fit:
     _reading_sd: ReadingSd | None = field(repr=False, compare=False)
     _df: int = field(repr=False)
 
-    @_quietly
+    @overload
+    def predict(self, x: Number) -> float: ...
+    @overload
+    def predict(self, x: ArrayLike) -> Floats: ...
+    @_ignore_overflow
     def predict(self, x: ArrayLike) -> Any:
-        """The line's y at x."""
+        """Return the line's y at x. A vertical line refuses.
+
+        Parameters
+        ----------
+        x : float or array_like
+            In the original units, even under `log`.
+
+        Returns
+        -------
+        float or ndarray
+            y in the original units, in the shape of `x`.
+
+        Examples
+        --------
+        >>> from obliq import fit
+        >>> line = fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], "y-on-x")
+        >>> line.predict([0, 10]).round(2).tolist()
+        [0.05, 19.95]
+        """
         scales = self._scales
         return scales.y.back(self._function_of_x().y_at(scales.x.forward(x, "x")))
 
-    @_quietly
+    @overload
+    def predict_x(self, y: Number) -> float: ...
+    @overload
+    def predict_x(self, y: ArrayLike) -> Floats: ...
+    @_ignore_overflow
     def predict_x(self, y: ArrayLike) -> Any:
-        """The x at which the line reaches y."""
+        """Return the x at which the line reaches y, as when reading a calibration. A horizontal line refuses.
+
+        Parameters
+        ----------
+        y : float or array_like
+            In the original units, even under `log`.
+
+        Returns
+        -------
+        float or ndarray
+            x in the original units, in the shape of `y`.
+
+        Examples
+        --------
+        >>> from obliq import fit
+        >>> line = fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], "y-on-x")
+        >>> print(f"{line.predict_x(6.02):.2f}")
+        3.00
+        """
         if self.slope == 0:
             raise ObliqError(f"The line is horizontal, at y = {self.center[1]:g}, so y does not determine x.")
         scales = self._scales
         return scales.x.back(self._line.x_at(scales.y.forward(y, "y")))
 
-    @_quietly
-    def band(self, x: ArrayLike, *, observation: bool = False) -> Band:
-        """Pointwise limits for the line at x or, with `observation`, for the y of a new point read at x.
+    @overload
+    def band(self, x: Number, *, observation: bool = False) -> Band[float]: ...
+    @overload
+    def band(self, x: ArrayLike, *, observation: bool = False) -> Band[Floats]: ...
+    @_ignore_overflow
+    def band(self, x: ArrayLike, *, observation: bool = False) -> Band[Any]:
+        """Return the line's y at x with pointwise confidence limits, at the fit's `level`.
 
-        The limits are NaN if the fit has no interval.
+        Parameters
+        ----------
+        x : float or array_like
+            In the original units.
+        observation : bool, default False
+            Give limits for the y of a new point read at x (a prediction interval), not for the line. This takes the
+            scatter as even and normal, and needs a method with a model of the errors.
+
+        Returns
+        -------
+        Band
+            `value`, `low` and `high`, in the shape of `x`. The limits are NaN if the fit has no interval.
+
+        Examples
+        --------
+        >>> from obliq import fit
+        >>> line = fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], "y-on-x")
+        >>> print(line.band(3).high < line.band(3, observation=True).high)
+        True
         """
         scales, line = self._scales, self._function_of_x()
         at = scales.x.forward(x, "x")
@@ -124,9 +249,31 @@ class Fit:
             below, above = np.hypot(below, scatter), np.hypot(above, scatter)
         return Band(*(scales.y.back(values) for values in (value, value - below, value + above)))
 
-    @_quietly
-    def bias(self, at: ArrayLike) -> Band:
-        """The line's y less x, at these values of x and in the unit of x, with its limits."""
+    @overload
+    def bias(self, at: Number) -> Band[float]: ...
+    @overload
+    def bias(self, at: ArrayLike) -> Band[Floats]: ...
+    @_ignore_overflow
+    def bias(self, at: ArrayLike) -> Band[Any]:
+        """Return the line's y minus x: the systematic difference between two ways of measuring one quantity.
+
+        Parameters
+        ----------
+        at : float or array_like
+            The values of x, such as clinical decision levels.
+
+        Returns
+        -------
+        Band
+            The bias and its confidence limits, in the unit of x and the shape of `at`.
+
+        Examples
+        --------
+        >>> from obliq import fit
+        >>> line = fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], "y-on-x")
+        >>> print(f"{line.bias(3).value:.2f}")
+        3.02
+        """
         x, y = self._scales
         levels = x.plain(at, "at")
         band = self.band(levels)
@@ -134,7 +281,7 @@ class Fit:
             band = Band(*(convert(values, y.unit, x.unit, "y") for values in band))
         return Band(*(values - levels for values in band))
 
-    @_quietly
+    @_ignore_overflow
     def project(
         self,
         x: ArrayLike,
@@ -145,12 +292,54 @@ class Fit:
         y_sd: ArrayLike | None = None,
         corr: ArrayLike = 0.0,
     ) -> Points:
-        """Where each point lands on the line. The keywords choose the direction, as for `residuals`."""
+        """Project points onto the line.
+
+        Parameters
+        ----------
+        x, y : array_like
+            The points, in the original units.
+        along, x_sd, y_sd, corr : optional
+            The direction of projection, as for `residuals`. By default it is the fit's own.
+
+        Returns
+        -------
+        Points
+            Where each point lands, in the original units.
+
+        Examples
+        --------
+        >>> from obliq import fit
+        >>> line = fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], "y-on-x")
+        >>> line.project([1, 2], [2.1, 3.9]).y.round(2).tolist()
+        [2.04, 4.03]
+        """
         scales = self._scales
-        landed = self._line.project(*self._rays(x, y, along, x_sd, y_sd, corr))
+        landed = self._line.project(*self._points_and_directions(x, y, along, x_sd, y_sd, corr))
         return Points(scales.x.back(landed.x), scales.y.back(landed.y))
 
-    @_quietly
+    @overload
+    def residuals(
+        self,
+        x: Number,
+        y: Number,
+        along: str | float | None = None,
+        *,
+        x_sd: ArrayLike | None = None,
+        y_sd: ArrayLike | None = None,
+        corr: ArrayLike = 0.0,
+    ) -> float: ...
+    @overload
+    def residuals(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        along: str | float | None = None,
+        *,
+        x_sd: ArrayLike | None = None,
+        y_sd: ArrayLike | None = None,
+        corr: ArrayLike = 0.0,
+    ) -> Floats: ...
+    @_ignore_overflow
     def residuals(
         self,
         x: ArrayLike,
@@ -161,15 +350,50 @@ class Fit:
         y_sd: ArrayLike | None = None,
         corr: ArrayLike = 0.0,
     ) -> Any:
-        """Each point's signed distance from the line: positive above it or, if measured level, to its right.
+        """Return each point's signed distance from the line.
 
-        `along` is "y", "x", "orthogonal" or a slope. By default it is the fit's own `direction`, or vertical
-        where there is none. With `x_sd` and `y_sd`, each point takes the direction that its errors make likeliest.
+        Parameters
+        ----------
+        x, y : float or array_like
+            The points, in the original units.
+        along : {"y", "x", "orthogonal"} or float, optional
+            The direction in which to measure, by name or as a slope. By default it is the fit's own `direction`, or
+            vertical where there is none.
+        x_sd, y_sd : float or array_like, optional
+            The standard deviations of the errors, in place of `along`. Each point is then measured in the direction
+            that its errors make likeliest.
+        corr : float or array_like, default 0
+            The correlation of those errors.
+
+        Returns
+        -------
+        float or ndarray
+            Positive above the line or, if measured horizontally, to its right. Under `log` it is in log₁₀ units.
+
+        Examples
+        --------
+        >>> from obliq import fit
+        >>> line = fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], "y-on-x")
+        >>> line.residuals([1, 2], [2.1, 3.9], along="y").round(2).tolist()
+        [0.06, -0.13]
         """
-        return self._line.distance(*self._rays(x, y, along, x_sd, y_sd, corr))
+        return self._line.distance(*self._points_and_directions(x, y, along, x_sd, y_sd, corr))
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields, as plain Python values, but for those with a value for each point."""
+        """Return the attributes as plain Python values.
+
+        Returns
+        -------
+        dict
+            By name, with a list for each pair. `adjusted` and `chi2_shares` are left out.
+
+        Examples
+        --------
+        >>> from obliq import fit
+        >>> line = fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], "y-on-x")
+        >>> line.to_dict()["method"]
+        'y-on-x'
+        """
         return public_fields(self)
 
     def __str__(self) -> str:
@@ -187,7 +411,9 @@ class Fit:
             raise ObliqError(f"The line is vertical, at x = {self.center[0]:g}, so it has no y at x. Use predict_x.")
         return self._line
 
-    def _rays(self, x: Any, y: Any, along: Any, x_sd: Any, y_sd: Any, corr: Any) -> tuple[Floats, Floats, Any, Any]:
+    def _points_and_directions(
+        self, x: Any, y: Any, along: Any, x_sd: Any, y_sd: Any, corr: Any
+    ) -> tuple[Floats, Floats, Any, Any]:
         """The points in the line's units, and the direction in which each is projected."""
         scales = self._scales
         locate = row_namer([x, y, x_sd, y_sd, corr])

@@ -14,7 +14,21 @@ from obliq.methods.request import RESAMPLING
 
 @dataclass(frozen=True)
 class YOnX(MomentLine):
-    """Ordinary least squares: minimises vertical distances. The line for predicting y from an observed x."""
+    """Ordinary least squares of y on x, which minimises vertical distances. Its name is "y-on-x" or "ols".
+
+    Notes
+    -----
+    It assumes that x is exact. The slope is cov(x, y)/var(x). Error in x pulls it towards 0, but this is still the line
+    for predicting y from an observed x.
+
+    Its intervals are "robust" (the default), "exact", "jackknife", "bootstrap" and "bca".
+
+    Examples
+    --------
+    >>> from obliq import fit
+    >>> round(fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], YOnX()).slope, 3)
+    1.99
+    """
 
     name = "y-on-x"
     assumes = "x is exact; all the error is in y"
@@ -26,7 +40,21 @@ class YOnX(MomentLine):
 
 @dataclass(frozen=True)
 class XOnY(MomentLine):
-    """Minimises horizontal distances. Like every slope, its slope is dy/dx."""
+    """Least squares of x on y, which minimises horizontal distances. Its name is "x-on-y".
+
+    Notes
+    -----
+    It assumes that y is exact. The slope is var(y)/cov(x, y): like every method's, it is dy/dx. Error in y makes it too
+    steep.
+
+    Its intervals are "robust" (the default), "exact", "jackknife", "bootstrap" and "bca".
+
+    Examples
+    --------
+    >>> from obliq import fit
+    >>> round(fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], XOnY()).slope, 3)
+    1.995
+    """
 
     name = "x-on-y"
     assumes = "y is exact; all the error is in x"
@@ -38,7 +66,26 @@ class XOnY(MomentLine):
 
 @dataclass(frozen=True)
 class Orthogonal(MomentLine):
-    """The major axis: minimises perpendicular distances. It changes with the units; `SMA` does not."""
+    """The major axis, which minimises perpendicular distances. Its name is "orthogonal", "tls" or "major-axis".
+
+    Notes
+    -----
+    It assumes uncorrelated errors of equal size in x and y, as ``Deming(lam=1)`` does. So the line changes with the
+    units of either variable; that of `SMA` does not.
+
+    Its intervals are "robust" (the default), "exact", "jackknife", "bootstrap" and "bca".
+
+    References
+    ----------
+    Pearson, K. (1901). On lines and planes of closest fit to systems of points in space. Philosophical Magazine 2,
+    559–572.
+
+    Examples
+    --------
+    >>> from obliq import fit
+    >>> round(fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], Orthogonal()).slope, 3)
+    1.994
+    """
 
     name = "orthogonal"
     assumes = "errors of equal size in x and y; depends on the units"
@@ -50,7 +97,30 @@ class Orthogonal(MomentLine):
 
 @dataclass(frozen=True)
 class Oblique(MomentLine):
-    """Minimises distances along the slope `direction`: inf is y on x, and 0 is x on y (McCartin 2012, eq. 13)."""
+    """Oblique regression, which minimises distances measured along a given slope. Its name is "oblique".
+
+    Parameters
+    ----------
+    direction : float
+        The slope along which points are projected. It is required: inf gives y on x, and 0 gives x on y.
+
+    Notes
+    -----
+    It assumes that every error lies along `direction`, as when one disturbance moves both x and y. For the direction s,
+    the slope is (var y − s·cov)/(cov − s·var x), which is McCartin's eq. 13.
+
+    Its intervals are "robust" (the default), "exact", "jackknife", "bootstrap" and "bca".
+
+    References
+    ----------
+    McCartin, B. J. (2012). Corollary to a theorem of oblique linear regression.
+
+    Examples
+    --------
+    >>> from obliq import fit
+    >>> round(fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], Oblique(direction=-1)).slope, 3)
+    1.994
+    """
 
     direction: float | None = parameter(None, "The slope to project along.")
 
@@ -59,7 +129,7 @@ class Oblique(MomentLine):
 
     def __post_init__(self) -> None:
         if self.direction is None:
-            raise ObliqError("oblique needs the slope to project along: Oblique(direction=…), or --direction.")
+            raise ObliqError("oblique needs the slope to project along. Give `direction`, as in `direction=-1`.")
         object.__setattr__(self, "direction", as_number(self.direction, "direction", infinite=True))
 
     def rule(self, variables: Variables) -> Rule:
@@ -69,7 +139,27 @@ class Oblique(MomentLine):
 
 @dataclass(frozen=True)
 class SMA(MomentLine):
-    """The standardised major axis, or geometric-mean line: slope ±sd(y)/sd(x). Free of units."""
+    """The standardised (or reduced) major axis. Its name is "sma" or "geometric-mean".
+
+    Notes
+    -----
+    The slope is sd(y)/sd(x), with the sign of the correlation, so the line does not depend on the units. It assumes
+    that each error is in proportion to its variable's spread. The slope's size says nothing of the strength of the
+    relation, and uncorrelated data are refused.
+
+    Its intervals are "robust" (the default), "exact", "jackknife", "bootstrap" and "bca".
+
+    References
+    ----------
+    Warton, D. I., Wright, I. J., Falster, D. S. and Westoby, M. (2006). Bivariate line-fitting methods for allometry.
+    Biological Reviews 81, 259–291.
+
+    Examples
+    --------
+    >>> from obliq import fit
+    >>> round(fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], SMA()).slope, 3)
+    1.993
+    """
 
     name = "sma"
     assumes = "each error is in proportion to its variable's spread"
@@ -81,7 +171,26 @@ class SMA(MomentLine):
 
 @dataclass(frozen=True)
 class Bisector(MomentLine):
-    """Halves the angle between y on x and x on y. It changes with the units; `SMA` does not."""
+    """The line that halves the angle between y on x and x on y. Its name is "bisector".
+
+    Notes
+    -----
+    It treats x and y alike, but rests on no model of the errors. The line changes with the units of either variable;
+    that of `SMA` does not. Uncorrelated data are refused.
+
+    Its intervals are "robust" (the default), "jackknife", "bootstrap" and "bca".
+
+    References
+    ----------
+    Isobe, T., Feigelson, E. D., Akritas, M. G. and Babu, G. J. (1990). Linear regression in astronomy. I.
+    Astrophysical Journal 364, 104–113.
+
+    Examples
+    --------
+    >>> from obliq import fit
+    >>> round(fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], Bisector()).slope, 3)
+    1.993
+    """
 
     name = "bisector"
     assumes = "no error model: halves the angle of y-on-x and x-on-y; depends on the units"

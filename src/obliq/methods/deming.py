@@ -17,11 +17,46 @@ from obliq.methods.moment.line import MomentLine
 
 @dataclass(frozen=True, kw_only=True)
 class Deming(MomentLine):
-    """Errors of known relative size, the same at every point (McCartin 2012, eq. 20 and 23).
+    """Deming regression, for errors whose relative size is known and the same at every point. Its name is "deming".
 
-    Give their standard deviations and correlation, `Deming(x_sd=0.1, y_sd=0.2, corr=0)`, or the ratios
-    lam = var(y error)/var(x error) and mu = cov(errors)/var(x error), `Deming(lam=4, mu=0)`.
-    lam = inf is y on x, lam = 0 is x on y, and lam = mu² is oblique regression along mu.
+    Give either `x_sd` and `y_sd` (and `corr`), or `lam` (and `mu`).
+
+    Parameters
+    ----------
+    x_sd, y_sd : float, optional
+        The standard deviations of the errors in x and in y. Only their ratio matters. They are refused under `log`.
+    corr : float, default 0
+        The correlation of the two errors.
+    lam : float, optional
+        var(y error)/var(x error): inf gives y on x, 1 the orthogonal line, and 0 x on y. Some programs take the
+        reciprocal. Under `log` it is the ratio for the logarithms.
+    mu : float, default 0
+        cov(errors)/var(x error). Its square cannot exceed `lam`; where they are equal, this is `Oblique` along `mu`.
+
+    See Also
+    --------
+    WeightedDeming : For errors in proportion to the level.
+    York : For errors that are known at each point.
+
+    Notes
+    -----
+    For normal errors this is the maximum-likelihood line (McCartin's eq. 20 and 23). Any scatter of the true values
+    about the line counts as error, and the intervals take the ratio as exactly known.
+
+    Its intervals are "robust" (the default), "exact", "jackknife", "bootstrap" and "bca".
+
+    References
+    ----------
+    Deming, W. E. (1943). Statistical Adjustment of Data. Wiley.
+
+    McCartin, B. J. (2012). Corollary to a theorem of oblique linear regression.
+
+    Examples
+    --------
+    >>> from obliq import fit
+    >>> x, y = [1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1]
+    >>> round(fit(x, y, Deming(lam=4)).slope, 3), round(fit(x, y, Deming(x_sd=0.1, y_sd=0.2)).slope, 3)
+    (1.993, 1.993)
     """
 
     x_sd: Any = parameter(None, "The standard deviation of the error in x.")
@@ -53,7 +88,7 @@ class Deming(MomentLine):
         if self.x_sd is None or self.y_sd is None or self.lam is not None or self.mu:
             raise ObliqError(
                 "deming needs the errors in one of two forms: x_sd and y_sd (and corr), or lam = "
-                "var(y error)/var(x error) (and mu). For equal errors give Deming(lam=1), or --lam 1."
+                "var(y error)/var(x error) (and mu). For equal errors give `lam=1`."
             )
         if scales.log:
             raise ObliqError(

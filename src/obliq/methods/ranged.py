@@ -19,7 +19,25 @@ from obliq.methods.request import RESAMPLING
 
 @dataclass(frozen=True)
 class RangedMA(MomentLine):
-    """The major axis after dividing each variable by its range. Free of units, but moved by any outlier."""
+    """The major axis after dividing each variable by its range. Its name is "ranged-ma".
+
+    Notes
+    -----
+    It assumes that each error is in proportion to its variable's range, the largest value minus the smallest. The line
+    does not depend on the units, but one outlier can change a range and so move it.
+
+    Its intervals are "robust" (the default), "jackknife", "bootstrap" and "bca".
+
+    References
+    ----------
+    Legendre, P. and Legendre, L. (2012). Numerical Ecology, 3rd English edition, section 10.3.2. Elsevier.
+
+    Examples
+    --------
+    >>> from obliq import fit
+    >>> round(fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], RangedMA()).slope, 3)
+    1.993
+    """
 
     name = "ranged-ma"
     assumes = "each error is in proportion to its variable's range"

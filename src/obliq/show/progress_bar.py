@@ -8,7 +8,7 @@ from typing import Any
 
 from obliq.progress import report_progress
 
-PATIENCE_SECONDS = 1.0
+_DELAY_SECONDS = 1.0
 
 
 class _Bar:
@@ -21,7 +21,7 @@ class _Bar:
             self.close()
         elif self.display is not None:
             self.display.update(self.display.task_ids[0], description=label, completed=done, total=total)
-        elif time.monotonic() - self.started > PATIENCE_SECONDS:
+        elif time.monotonic() - self.started > _DELAY_SECONDS:
             from rich.console import Console
             from rich.progress import Progress
 
@@ -37,7 +37,20 @@ class _Bar:
 
 @contextmanager
 def progress_bar() -> Iterator[None]:
-    """Within the block, a job that is still running after a second shows a bar on standard error."""
+    """Within a ``with`` block, show a progress bar for long jobs such as the bootstrap.
+
+    The bar appears on standard error, only if that is a terminal, and only once the block has run for a second.
+
+    See Also
+    --------
+    report_progress : Send the progress to a function of your own.
+
+    Examples
+    --------
+    >>> from obliq import fit
+    >>> with progress_bar():
+    ...     line = fit([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1], "sma", interval="bootstrap")
+    """
     bar = _Bar()
     try:
         with report_progress(bar.update if sys.stderr.isatty() else None):

@@ -32,11 +32,12 @@ _UNSETTLED_SIGN = (
     "So the interval is unbounded."
 )
 
-# Where a point's leverage is within this of 1, its residual is rounding, and only a refit will do.
+# Where a point's leverage is within this of 1, its residual is only rounding error, so the line is refitted.
 _LEAST_REMAINDER = 1e-6
 
 Mix = tuple[Any, Any]
-# F and R per unit of run and of residual from y on x; then the leverage that the centre leaves for the slope.
+# A frame holds four coefficients, which give F and R from a point's centred x and its residual from y on x.
+# Its last number is the leverage that is left for the slope once the centre has taken its share.
 Frame = tuple[float, float, float, float, float]
 
 
@@ -61,12 +62,13 @@ class Scores(NamedTuple):
         """Of the turn that this mix gives, and that over what even errors would give."""
         p, q = mix
         variance, even = p * p * self.pp + 2 * p * q * self.pq + q * q * self.qq, (p * p + q * q) / most
-        # In rounded data all the scatter may sit at the centre, where it turns nothing. That is chance, not certainty.
+        # In rounded data all the scatter may sit at the centre, where it cannot affect the slope. The sandwich
+        # variance is then 0 by chance, so the variance for even errors is used instead.
         variance = choose(variance < ROUNDING * even, even, variance)
         return variance, variance / even
 
 
-# One pass over the rows, which gives the scores in each of these frames.
+# A score pass reads the rows once, and returns the scores in each of the frames that it is given.
 ScorePass = Callable[[list[Frame]], list[Scores]]
 
 
@@ -207,7 +209,7 @@ def _turn_mix(solved: Solved) -> Mix:
     solution, base = solved.solution, solved.cloud.slope
     if solved.rule.kind != BISECTING:
         return 1 / (1 - solution.roundness), 0.0
-    # The bisector's angle moves by half as much as each of its parents', and dθ = dm/(1 + m²).
+    # The bisector's angle moves by half as much as those of y on x and x on y, and dθ = dm/(1 + m²).
     sd_ratio = hypot(base, solution.unit)
     r, reach = base / sd_ratio, solution.cos * hypot(1, solution.slope)
     first, second = (reach / hypot(1, base)) ** 2 / 2, (reach / hypot(r, sd_ratio)) ** 2 / 2

@@ -64,7 +64,7 @@ class BiasCurve:
     def x_range(self) -> Limits:
         return float(self.samples.x.mean.min()), float(self.samples.x.mean.max())
 
-    def band(self, levels: Floats) -> Band:
+    def band(self, levels: Floats) -> Band[Floats]:
         """A median of rounded results moves in whole steps, so no resampling can place it within half of one."""
         value, low, high = self.fit.bias(levels)
         half = self.samples.step / 2 if issubclass(METHODS[self.fit.method], MedianLine) else 0.0

@@ -148,8 +148,8 @@ class Plotted(NamedTuple):
     flagged: tuple[int, ...]
     """The sample of each outlier."""
     grid: Floats
-    band: Band
-    bias: Band
+    band: Band[Floats]
+    bias: Band[Floats]
     allowable: Floats | None
     omitted: tuple[Floats, Floats]
     """x and y of the omitted rows."""
