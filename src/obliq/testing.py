@@ -7,8 +7,12 @@ from typing import Any, get_args
 
 import numpy as np
 
-from obliq import Fit, Method, ObliqError, fit, fit_axis
 from obliq.arrays import Floats
+from obliq.errors import ObliqError
+from obliq.fitting.many import fit_axis
+from obliq.fitting.regression import fit
+from obliq.fitting.result import Fit
+from obliq.methods.base import Method
 from obliq.methods.request import Interval
 
 __all__ = ["check_method"]
