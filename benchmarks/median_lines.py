@@ -10,6 +10,10 @@ from scipy.stats import theilslopes
 from timing import HEADER, best_times, report, show_seconds
 
 import obliq
+from obliq.data.values import for_kernels
+from obliq.methods.median.listing import COLUMNS, find_slopes
+from obliq.methods.median.quickselect import ONCE_EACH
+from obliq.threads import map_chunks
 
 EQUIVARIANT = obliq.PassingBablok(equivariant=True)
 MEMORY = """
@@ -29,8 +33,42 @@ def own_time(x, y, method, interval=None):
     return best_times(partial(obliq.fit, x, y, method, interval=interval), rounds=3)[0]
 
 
+def median_of_pairs(x, y):
+    first, second = np.triu_indices(len(x), 1)
+    return np.median((y[:, second] - y[:, first]) / (x[second] - x[first]), axis=1)
+
+
+def kernel_alone(x, y, method, starts, rows):
+    """The loop that finds the slopes, on as many threads as a batch has."""
+    x, y, starts, stops = map(for_kernels, (x, y, starts, starts + rows))
+    table, status = np.empty((len(starts), len(COLUMNS))), np.empty(len(starts), np.int8)
+
+    def work(some):
+        find_slopes(x, y, ONCE_EACH, starts[some], stops[some], method.kind, np.nan, rows, table[some], status[some])
+
+    map_chunks(work, len(starts), 2500)
+
+
+def batches(count=20_000, rows=40):
+    x = np.arange(float(rows))
+    y = x + np.random.default_rng(0).normal(0, 5, (count, rows))
+    own = partial(obliq.fit_axis, x, y, "theil-sen")
+    times = best_times(partial(median_of_pairs, x, y), partial(own, interval=None), rounds=5)
+    report("Theil-Sen, 20,000 series of 40", "np.median of the pairs", *times, 4)
+    times = best_times(partial(theilslopes, y, np.broadcast_to(x, y.shape), axis=1), own, rounds=1)
+    report("The same with its interval", "theilslopes", *times, 20)
+    x, y = points(count * rows)
+    for method in (obliq.TheilSen(), obliq.PassingBablok(), EQUIVARIANT, obliq.RepeatedMedian()):
+        series = partial(obliq.fit_axis, x.reshape(count, rows), y.reshape(count, rows), method, interval=None)
+        windows = partial(obliq.fit_rolling, x[: count + rows - 1], y[: count + rows - 1], method, rows)
+        for job, call, step in (("series", series, rows), ("windows", windows, 1)):
+            times = best_times(partial(kernel_alone, x, y, method, step * np.arange(count), rows), call, rounds=3)
+            report(f"{method!r}, 20,000 {job} of 40", "its kernel", *times, 0.33)
+
+
 def main():
     print(HEADER)
+    batches()
     for job, n, method, call, target in (
         ("Theil-Sen, 10⁶ points", 10**6, "theil-sen", "TheilSen", 5),
         ("Equivariant Passing-Bablok, 10⁶ points", 10**6, EQUIVARIANT, "PassingBablok", 5),

@@ -1,23 +1,28 @@
 """Coarse data can tie so many slopes that an interval made from their order has no width."""
 
-import numpy as np
-
+from obliq.arrays import Floats
 from obliq.core.line import Line
 from obliq.core.solver import ROUNDING
 from obliq.data.sample import Sample
+from obliq.kernels import kernel
 
-_TIED = "So many slopes are tied that both limits are the same: the data are too coarse to show the error."
+TIED = "So many slopes are tied that both limits are the same: the data are too coarse to show the error."
 
 
-def rounding_of(line: Line, sample: Sample) -> float:
-    """A residual this small may come from storing the points."""
-    x, y = (float(max(values.max(), -values.min())) for values in (sample.x, sample.y))
-    return ROUNDING * (y + abs(line.slope) * x)
+@kernel
+def find_ties(x: Floats, y: Floats, residuals: Floats, slope: float, width: float) -> tuple[bool, float]:
+    """Return whether ties have closed the slope's interval, of this `width`, and the residual that rounding can cause.
+
+    Points that all lie on the line give no width either, but they do not count as tied.
+    """
+    least_x, most_x, largest_y, largest_residual = x[0], x[0], 0.0, 0.0
+    for k in range(len(x)):
+        least_x, most_x = min(least_x, x[k]), max(most_x, x[k])
+        largest_y, largest_residual = max(largest_y, abs(y[k])), max(largest_residual, abs(residuals[k]))
+    rounding = ROUNDING * (largest_y + abs(slope) * max(most_x, -least_x))
+    return not width * (most_x - least_x) > rounding and largest_residual > 100 * rounding, rounding
 
 
 def tie_notes(width: float, line: Line, sample: Sample) -> dict[str, bool]:
-    """`width` is that of the slope's interval. Points that all lie on the line need no note."""
-    rounding = rounding_of(line, sample)
-    if width * float(np.ptp(sample.x)) > rounding:
-        return {}
-    return {_TIED: True} if np.abs(line.steps(sample.x, sample.y, 0.0, 1.0)).max() > 100 * rounding else {}
+    x, y = sample.x, sample.y
+    return {TIED: True} if find_ties(x, y, line.steps(x, y, 0.0, 1.0), float(line.slope), float(width))[0] else {}

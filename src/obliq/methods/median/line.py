@@ -1,33 +1,43 @@
-"""What the median lines have in common: from ranked slopes to a line."""
+"""What the median lines have in common: from ranked slopes to a line, or to a batch of lines."""
 
 import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from obliq.arrays import Floats
 from obliq.core.line import Line
+from obliq.core.solver import SOLVED
 from obliq.core.spread import Changes
-from obliq.core.summary import summarise
+from obliq.core.stack import is_in_range
+from obliq.core.summary import Summary, summarise
 from obliq.core.uncertainty import Uncertainty
 from obliq.data.parts import Parts
 from obliq.data.sample import Sample
+from obliq.data.values import for_kernels
 from obliq.errors import NoLine, ObliqError
-from obliq.methods.base import Anchor, Estimate, Method, require_points
-from obliq.methods.median.pair_slopes import Ranked
-from obliq.methods.median.points import SortedPoints, median
+from obliq.methods.base import DEFERRED, Anchor, Estimate, Method, require_points
+from obliq.methods.batch import Batch
+from obliq.methods.median import listing
+from obliq.methods.median.clouds import Clouds, columns_of
+from obliq.methods.median.pair_slopes import SHIFTED, SIGNED, Ranked
+from obliq.methods.median.points import SortedPoints
+from obliq.methods.median.quickselect import median
 from obliq.methods.median.rank import rank_interval
 from obliq.methods.request import Request
+from obliq.threads import map_chunks
 
 MOST_POINTS = 50_000_000
 # Up to these sizes listing every pair is the quicker way: for one fit, and for many resamples.
 LISTED_ONCE, LISTED_FOR_RESAMPLES = 350, 1200
+_PAIRS_PER_TASK = 1 << 22
 
-# From counts of the rows (None for once each) to the ranked slopes, and the factor that makes them true slopes.
+# A ranker takes counts of the rows (None for once each). It gives the ranked slopes, and the factor that unscales them.
 Ranker = Callable[[Floats | None], tuple[Ranked, float]]
 
 
@@ -36,108 +46,155 @@ class MedianLine(Method):
     intervals: ClassVar[tuple[str, ...]] = ("rank", "bootstrap")
     takes_counts = is_from_ranks = True
 
+    @property
+    @abstractmethod
+    def kind(self) -> int:
+        """Which slopes are ranked, as `pair_slopes` numbers the choices."""
+
     @abstractmethod
     def ranker(self, points: SortedPoints, listed: bool) -> Ranker: ...
 
-    @property
-    def has_published_intercept_limits(self) -> bool:
-        return False
-
-    def notes(self, sample: Sample) -> tuple[str, ...]:
-        return ()
+    def notes(self, clouds: Clouds, status: Any) -> dict[str, Any]:
+        return {}
 
     def estimate(self, sample: Sample, anchor: Anchor) -> Estimate:
         return self.estimate_rows(sample, anchor, Request())
 
     def estimate_rows(self, rows: Sample | Parts, anchor: Anchor, request: Request) -> Estimate:
-        """The limits of the rank interval are found with the median, since one search serves all three."""
         assert isinstance(rows, Sample)
         sample, cloud = summarise(rows)
         require_points(n := int(cloud.n), None, sample.provenance)
         if n > MOST_POINTS:
             raise ObliqError(f"{self.name} takes up to {MOST_POINTS:,} points, not {n:,}. Use a moment line.")
-        points, n_rows = SortedPoints.of(sample), len(sample.x)
-        listed = n_rows <= LISTED_ONCE or (n_rows <= LISTED_FOR_RESAMPLES and n > 20 * n_rows)
-        ranked, factor = self.ranker(points, listed)(sample.counts)
-        middle = _middle_ranks(ranked)
-        if middle is None:
-            raise self._refusal(ranked, sample)
-        is_ranked = request.interval in ("auto", "rank") and "rank" in self.intervals
-        limits = self._limit_ranks(ranked, sample, points, request.level) if is_ranked else None
-        first, second, *ends = (factor * slope + 0.0 for slope in ranked.at([*middle, *(limits or ())]))
-        slope = first / 2 + second / 2 if math.isfinite(second) else math.inf
-
-        origin_x, origin_y = sample.x.item(row := points.rows[n_rows // 2]), sample.y.item(row)
-        if math.isinf(slope):
-            line = Line(origin_x, origin_y, float(median(sample.x - origin_x, sample.counts)), 0.0, slope)
+        clouds, level = Clouds.of(sample, [0], [len(sample.x)]), self._rank_level(request)
+        if _is_listed(len(sample.x), n):
+            points, (table, status) = None, self._by_listing(clouds, len(sample.x), level)
+            if status[0] != SOLVED:
+                raise _refusal(status[0] == DEFERRED, sample)
         else:
-            height = median((sample.y - origin_y) - slope * (sample.x - origin_x), sample.counts)
-            line = Line(origin_x, origin_y, 0.0, float(height), slope)
+            table = self._by_counting(sample, points := SortedPoints.of(sample), level)
+        return self._estimate(sample, clouds, table, SOLVED, n, level, points)
+
+    def estimate_batch(self, batch: Batch, anchor: Anchor, request: Request) -> Estimate:
+        spans, level = batch.spans, self._rank_level(request)
+        n, rows = spans.n, spans.stops - spans.starts
+        is_usual = _is_listed(rows, n) & (n <= MOST_POINTS) & is_in_range(Summary(*batch.summaries(False).stack.T))
+        rows = np.where(is_usual, rows, 0)
+        clouds = Clouds.of(spans.sample, spans.starts, spans.starts + rows)
+        table, status = self._by_listing(clouds, int(rows.max()), level)
+        return self._estimate(spans.sample, clouds, table, np.where(is_usual, status, DEFERRED), n, level, None)
+
+    def _rank_level(self, request: Request) -> float | None:
+        """The limits of the rank interval are found with the median, since one search serves all three."""
+        return request.level if request.interval in ("auto", "rank") and "rank" in self.intervals else None
+
+    def _by_listing(self, clouds: Clouds, most_rows: int, level: float | None) -> tuple[Floats, NDArray[np.int8]]:
+        x, y, counts, starts, stops = clouds
+        table, status = np.full((len(starts), len(listing.COLUMNS)), math.nan), np.empty(len(starts), np.int8)
+        kind, z = self.kind, _normal_quantile(level)
+
+        def work(some: slice) -> None:
+            listing.find_slopes(x, y, counts, starts[some], stops[some], kind, z, most_rows, table[some], status[some])
+
+        map_chunks(work, len(starts), 1 + _PAIRS_PER_TASK // (1 + math.comb(most_rows, 2)))
+        return table, status
+
+    def _by_counting(self, sample: Sample, points: SortedPoints, level: float | None) -> Floats:
+        ranked, factor = self.ranker(points, False)(sample.counts)
+        ranks = list(listing.middle_ranks(ranked.total, ranked.shift))
+        if ranks[1] >= ranked.total:
+            raise _refusal(ranked.total > 0, sample)
+        if level is not None:
+            counts = np.empty(0) if sample.counts is None else sample.counts[points.rows]
+            ties = listing.tie_term(points.x, counts) if self.kind == SIGNED else 0.0
+            limits = listing.limit_ranks(ranked.total, ranked.shift, sample.n, ties, _normal_quantile(level))
+            ranks += limits if limits[1] < ranked.total else ()
+        slopes, row = [*ranked.at([int(rank) for rank in ranks]), math.nan, math.nan], points.rows[len(sample.x) // 2]
+        return np.array([[sample.x[row], sample.y[row], 0.0, 0.0, *listing.slope_and_limits(factor, *slopes[:4])]])
+
+    def _estimate(
+        self,
+        sample: Sample,
+        clouds: Clouds,
+        table: Floats,
+        status: Any,
+        n: Any,
+        level: float | None,
+        points: SortedPoints | None,
+    ) -> Estimate:
+        listing.find_offsets(*clouds, table)
         return MedianEstimate(
             self,
             sample,
-            line,
-            notes=dict.fromkeys(self.notes(sample), True),
-            limits_level=request.level if is_ranked else None,
+            Line(*columns_of(table, isinstance(status, np.ndarray))[: listing.LOW]),
+            notes=self.notes(clouds, status),
+            status=status,
+            clouds=clouds,
+            table=table,
+            n_points=n,
+            rank_level=level,
             points=points,
-            slope_limits=(min(ends), max(ends)) if ends else None,
         )
 
-    def tie_term(self, sample: Sample, points: SortedPoints) -> float:
-        """What ties take from 18 times the variance of Kendall's sum."""
-        return 0.0
 
-    def _limit_ranks(
-        self, ranked: Ranked, sample: Sample, points: SortedPoints, level: float
-    ) -> tuple[int, int] | None:
-        from scipy.special import ndtri
-
-        n = sample.n
-        variance = max(n * (n - 1) * (2 * n + 5) - self.tie_term(sample, points), 0) / 18
-        outside = math.floor((ranked.total + ndtri((1 - level) / 2) * math.sqrt(variance)) / 2 + 0.5)
-        low, high = outside - 1 + ranked.shift, ranked.total - outside + ranked.shift
-        return (low, high) if outside >= 1 and high < ranked.total else None
-
-    def _refusal(self, ranked: Ranked, sample: Sample) -> NoLine:
-        if ranked.total:
-            return NoLine(
-                "Half of the slopes or more are below -1, so the shifted rank of the 1983 line falls off their list. "
-                "Use PassingBablok(equivariant=True), or --equivariant."
-            )
-        message = f"{sample.describe('x')} is constant, so no pair of points has a slope. Check the column."
-        return NoLine(message, "constant x" if np.ptp(sample.y) else "one place")
+def _is_listed(rows: Any, n: Any) -> Any:
+    """Counting the pairs takes each repeat as a row, so a table of large counts is quicker to list."""
+    return (rows <= LISTED_ONCE) | ((rows <= LISTED_FOR_RESAMPLES) & (n > 20 * rows))
 
 
-def _middle_ranks(ranked: Ranked) -> tuple[int, int] | None:
-    first, second = (ranked.total - 1) // 2 + ranked.shift, ranked.total // 2 + ranked.shift
-    return (first, second) if second < ranked.total else None
+def _normal_quantile(level: float | None) -> float:
+    if level is None:
+        return math.nan
+    from scipy.special import ndtri
+
+    return -float(ndtri((1 - level) / 2))
+
+
+def _refusal(has_slopes: bool, sample: Sample) -> NoLine:
+    if has_slopes:
+        return NoLine(
+            "Half of the slopes or more are below -1, so the shifted rank of the 1983 line falls off their list. "
+            "Use `equivariant=True`."
+        )
+    message = f"{sample.describe('x')} is constant, so no pair of points has a slope. Check the column."
+    return NoLine(message, "constant x" if np.ptp(sample.y) else "one place")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MedianEstimate(Estimate):
     method: MedianLine = field(kw_only=False)
-    points: SortedPoints
-    limits_level: float | None
-    slope_limits: tuple[float, float] | None
-    """Of the rank interval, if it was asked for and its ranks are on the list."""
+    clouds: Clouds
+    table: Floats
+    """With `clouds`, this is all that a further pass over the rows needs, for one line or a batch."""
+    n_points: Any
+    rank_level: float | None
+    """The level of the slope's limits in the table, if they were asked for."""
+    points: SortedPoints | None
+    """They are kept for the refits, if the fit had to sort them."""
+
+    @cached_property
+    def n(self) -> Any:
+        return self.n_points
 
     @cached_property
     def _ranker(self) -> Ranker:
-        return self.method.ranker(self.points, len(self.points.x) <= LISTED_FOR_RESAMPLES)
+        points = self.points or SortedPoints.of(self.sample)
+        return self.method.ranker(points, len(points.x) <= LISTED_FOR_RESAMPLES)
 
     def own_interval(self, name: str, level: float) -> Uncertainty:
-        if level != self.limits_level:
+        if level != self.rank_level:
             return self.method.estimate_rows(self.sample, None, Request(name, level)).own_interval(name, level)
-        return rank_interval(
-            self.line, self.slope_limits, self.sample, level, self.method.has_published_intercept_limits
-        )
+        is_batch = isinstance(self.status, np.ndarray)
+        return rank_interval(self.clouds, self.table, is_batch, level, self.method.kind == SHIFTED)
 
     def refit(self, counts: Floats) -> Changes:
-        sample, slopes = self.sample, np.full(len(counts), np.nan)
+        slopes, heights = np.full((2, len(counts)), np.nan)
+        runs, rises = self.line.run_to(self.sample.x), self.line.rise_to(self.sample.y)
         for k, row in enumerate(counts):
             ranked, factor = self._ranker(row)
-            if (middle := _middle_ranks(ranked)) is not None:
-                slopes[k] = factor * sum(ranked.at(middle)) / 2
-        finite = np.where(np.isfinite(slopes), slopes, 0.0)
-        heights = median(self.line.rise_to(sample.y) - finite[:, None] * self.line.run_to(sample.x), counts)
+            first, second = listing.middle_ranks(ranked.total, ranked.shift)
+            if second < ranked.total:
+                slopes[k] = factor * sum(ranked.at((int(first), int(second)))) / 2
+        residuals = rises - np.where(np.isfinite(slopes), slopes, 0.0)[:, None] * runs
+        heights[:] = [median(*each) for each in zip(residuals, for_kernels(counts), strict=True)]
         return Changes(slopes - self.line.slope, heights)

@@ -55,7 +55,7 @@ def near_minus_one(points: SortedPoints) -> NearMinusOne:
     if not 0 <= found <= _MOST_STRAYS:
         raise ObliqError(
             "The values are so large beside their spread that rounding hides which slopes are -1. "
-            "Subtract an origin from x and y, or use PassingBablok(equivariant=True)."
+            "Subtract an origin from x and y, or use `equivariant=True`."
         )
     pairs = np.empty((found, 2), dtype=np.int32)
     _find_strays(*arguments, pairs)
@@ -69,7 +69,10 @@ def near_minus_one(points: SortedPoints) -> NearMinusOne:
 
 @kernel
 def _find_strays(x: Floats, y: Floats, reach: Floats, columns: Rows, pairs: Rows) -> int:
-    """Among distinct points, with `columns` the starts of their runs of x. Fill what fits; −1 if it takes too long."""
+    """Count the strays among distinct points, and list as many as `pairs` holds. Return −1 if it takes too long.
+
+    `columns` says where each run of equal x starts.
+    """
     found = steps = 0
     for column in range(len(columns) - 1):
         for i in range(columns[column], columns[column + 1]):
@@ -80,7 +83,7 @@ def _find_strays(x: Floats, y: Floats, reach: Floats, columns: Rows, pairs: Rows
                 if dx * _STRAY_GAP > widest:
                     break
                 last = stop
-                while j < last:  # The first point of this run whose slope from i is at least the gap above −1.
+                while j < last:  # This finds the run's first point whose slope from i is at least the gap above −1.
                     middle = (j + last) // 2
                     j, last = (middle + 1, last) if dx + (y[middle] - y[i]) < dx * _STRAY_GAP else (j, middle)
                 while j < stop and dx + (y[j] - y[i]) <= reach[i] + reach[j]:

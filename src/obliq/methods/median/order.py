@@ -44,8 +44,8 @@ def _pack(x: Floats, y: Floats, t: float, packed: Packed, floats: Floats, mask: 
         high, low = _key(x[row], y[row], t)
         gap, error = _two_sum(high, -middle_high)
         floats[k] = (gap + (error + (low - middle_low))) + 0.0
-        bits = packed[k]
-        packed[k] = ((bits ^ ((bits >> 63) & 0x7FFFFFFFFFFFFFFF)) & ~mask) | row  # As integers, in the floats' order.
+        bits = packed[k]  # Flipping the lower bits of a negative float makes the integers sort as the floats do.
+        packed[k] = ((bits ^ ((bits >> 63) & 0x7FFFFFFFFFFFFFFF)) & ~mask) | row
 
 
 @kernel

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from obliq.methods.median.selection import FLATTEST, STEEPEST, Cut, Values
 
 # Theil-Sen takes the pairs with two values of x. Passing-Bablok takes the others too, as +∞, but not identical
 # points; its equivariant form takes absolute values, and the 1983 form drops −1 and shifts its ranks.
-Kind = Literal["signed", "absolute", "shifted"]
+# The repeated median ranks one median for each point.
+SIGNED, ABSOLUTE, SHIFTED, REPEATED = range(4)
 
 # Fewer slopes than this are quicker to list than to narrow down.
 FEWEST_NARROWED = 30_000
@@ -29,7 +30,7 @@ _EVEN_SHARE = 1e-4
 class Ranked(NamedTuple):
     total: int
     shift: int
-    """K: how far the 1983 line moves its ranks up."""
+    """The 1983 line moves its ranks up by this many, which its paper calls K."""
     at: Callable[[Sequence[int]], list[float]]
     """The slopes at these ranks, counted from 0, in the points' scaled units."""
 
@@ -37,35 +38,24 @@ class Ranked(NamedTuple):
 class ListedPairs:
     """Every pair, sorted once. Each resample then only weights them."""
 
-    def __init__(self, points: SortedPoints, kind: Kind) -> None:
+    def __init__(self, points: SortedPoints, kind: int) -> None:
         self.points, self.kind = points, kind
-
-    def _list(self) -> tuple[Floats, Rows]:
-        """The slopes in no order, and the rows of each one's two points."""
-        points, kind = self.points, self.kind
-        slopes = np.empty(math.comb(len(points.x), 2))
-        rows = np.empty((2, len(slopes)), dtype=np.int32)
-        minus_one = points.unit_slope if kind == "shifted" else 0.0
-        count = _list_pairs(points.x, points.y, points.rows, kind != "signed", minus_one, slopes, rows)
-        return np.abs(slopes[:count]) if kind == "absolute" else slopes[:count], rows
-
-    def _shift(self, slopes: Floats) -> int:
-        return int(slopes.searchsorted(-1 / self.points.unit_slope)) if self.kind == "shifted" else 0
 
     @cached_property
     def _pairs(self) -> tuple[Floats, Rows, Rows, int]:
-        slopes, rows = self._list()
-        order = np.argsort(slopes)
-        return slopes[order], rows[0][order], rows[1][order], self._shift(slopes[order])
+        """The sorted slopes, the rows of each one's two points, and how many of them shift the ranks."""
+        points, room = self.points, math.comb(len(self.points.x), 2)
+        slopes, pairs = np.empty(room), np.empty(2 * room, dtype=np.int32)
+        order = np.argsort(slopes[: list_pairs(points.x, points.y, self.kind, points.unit_slope, slopes, pairs)])
+        below = int(slopes[order].searchsorted(-1 / points.unit_slope)) if self.kind == SHIFTED else 0
+        return slopes[order], points.rows[pairs[::2][order]], points.rows[pairs[1::2][order]], below
 
     def is_falling(self, counts: Floats | None) -> bool:
         x, y, rows, *_ = self.points
-        return _kendall_sum(x, y, np.ones(len(x)) if counts is None else counts[rows]) < 0
+        return kendall_sum(x, y, np.ones(len(x)) if counts is None else counts[rows]) < 0
 
     def ranked(self, counts: Floats | None) -> Ranked:
-        if counts is None:
-            listed = np.sort(self._list()[0])
-            return Ranked(len(listed), self._shift(listed), lambda ranks: [listed.item(rank) for rank in ranks])
+        assert counts is not None
         slopes, first, second, below = self._pairs
         before = np.empty(len(slopes) + 1)
         _weigh_pairs(first, second, counts, before)
@@ -77,19 +67,31 @@ class ListedPairs:
 
 
 @kernel
-def _list_pairs(x: Floats, y: Floats, rows: Rows, vertical: bool, unit: float, slopes: Floats, pairs: Rows) -> int:
-    """With a `unit`, the true slope of a scaled slope of 1, drop the slopes of −1."""
-    count = np.uint32(0)
-    for i in range(len(x)):
+def list_pairs(x: Floats, y: Floats, kind: int, unit: float, slopes: Floats, pairs: Rows) -> int:
+    """List the slopes that this kind of line ranks, and return their number. The points are sorted.
+
+    `unit` is the true slope of a scaled slope of 1. Unless `pairs` is empty, it gets each slope's two points in turn.
+    """
+    count, one = np.uint64(0), np.uint64(1)
+    for i in range(one, np.uint64(len(x))):
+        own_x, own_y, first = x[i], y[i], count
+        for j in range(i):  # The divisions have a loop of their own, so that it is vectorised.
+            slope = (own_y - y[j]) / (own_x - x[j])
+            slopes[first + np.uint64(j)] = abs(slope) if kind == ABSOLUTE else slope
+        if kind != SHIFTED and own_x > x[i - one] and not len(pairs):
+            count += np.uint64(i)
+            continue
         for j in range(i):
-            dx, dy = x[i] - x[j], y[i] - y[j]
-            slopes[count], pairs[0, count], pairs[1, count] = dy / dx, rows[i], rows[j]
-            kept = dx > 0 or (vertical and dy > 0)
-            if unit:
-                size = (abs(x[i]) + abs(y[i]) * unit) + (abs(x[j]) + abs(y[j]) * unit)
-                kept = kept and abs(dx + dy * unit) > DECIMAL_TOLERANCE * size
-            count += np.uint32(kept)
-    return int(count)
+            dx, dy = own_x - x[j], own_y - y[j]
+            slopes[count] = slopes[first + np.uint64(j)]
+            if len(pairs):
+                pairs[count + count], pairs[count + count + one] = i, j
+            kept = (dx > 0) | ((kind != SIGNED) & (dy > 0))
+            if kind == SHIFTED:
+                size = (abs(own_x) + abs(own_y) * unit) + (abs(x[j]) + abs(y[j]) * unit)
+                kept &= abs(dx + dy * unit) > DECIMAL_TOLERANCE * size
+            count += np.uint64(kept)
+    return int(np.int64(count))
 
 
 @kernel
@@ -101,7 +103,7 @@ def _weigh_pairs(first: Rows, second: Rows, counts: Floats, before: Floats) -> N
 
 
 @kernel
-def _kendall_sum(x: Floats, y: Floats, counts: Floats) -> float:
+def kendall_sum(x: Floats, y: Floats, counts: Floats) -> float:
     total = 0.0
     for i in range(len(x)):
         if counts[i]:
@@ -113,9 +115,9 @@ def _kendall_sum(x: Floats, y: Floats, counts: Floats) -> float:
 
 
 class CountedPairs:
-    """In expected time O(n log n) and memory O(n)."""
+    """The pairs are counted and never all listed, in expected time O(n log n) and memory O(n)."""
 
-    def __init__(self, points: SortedPoints, kind: Kind) -> None:
+    def __init__(self, points: SortedPoints, kind: int) -> None:
         self.points, self.kind = points, kind
 
     def _taken(self, counts: Floats | None) -> SortedPoints:
@@ -128,11 +130,11 @@ class CountedPairs:
 
     def ranked(self, counts: Floats | None) -> Ranked:
         points = self._taken(counts)
-        slopes = _AbsoluteSlopes(points) if self.kind == "absolute" else _Slopes(points)
-        if self.kind == "signed":
+        slopes = _AbsoluteSlopes(points) if self.kind == ABSOLUTE else _Slopes(points)
+        if self.kind == SIGNED:
             return Ranked(slopes.finite, 0, slopes.at)
         total = math.comb(len(points.x), 2) - pairs_within(run_starts(points.x, points.y))
-        if self.kind == "absolute":
+        if self.kind == ABSOLUTE:
             return Ranked(total, 0, slopes.at)
 
         near = near_minus_one(points)

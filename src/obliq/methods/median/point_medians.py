@@ -32,7 +32,8 @@ class ListedMedians:
 
     def ranked(self, counts: Floats | None) -> Ranked:
         slopes, partners, starts = self._lists
-        counts = np.ones(len(slopes)) if counts is None else counts[self.points.rows]
+        assert counts is not None
+        counts = counts[self.points.rows]
         others = counts.sum() - np.repeat(np.add.reduceat(counts, starts[:-1]), np.diff(starts))
         medians = np.full(len(counts), np.nan)
         _weighted_medians(slopes, partners, counts, others, medians)
@@ -84,12 +85,12 @@ class _Medians(Values):
         return [found[rank] for rank in ranks]
 
     def _medians(self, points: Rows) -> Floats:
-        """Worked out in O(n) each, once."""
+        """Each median takes O(n) to work out, and is then remembered."""
 
         def work_out(point: int) -> None:
             row, (start, stop) = self.firsts[point], self.columns[self.column_of[point] :][:2]
             slopes = np.empty(self.others[point])
-            _slopes_from(self.x, self.y, row, start, stop, slopes)
+            slopes_from(self.x, self.y, row, start, stop, slopes)
             slopes.partition(half := len(slopes) // 2)
             self.known[point] = slopes[half] if len(slopes) % 2 else (slopes[:half].max() + slopes[half]) / 2
 
@@ -128,8 +129,8 @@ def _between(low: Cut, high: Cut) -> Rows:
 
 
 @kernel
-def _slopes_from(x: Floats, y: Floats, row: int, start: int, stop: int, slopes: Floats) -> None:
-    """To every point outside the run of its own x."""
+def slopes_from(x: Floats, y: Floats, row: int, start: int, stop: int, slopes: Floats) -> None:
+    """List the slopes from one point to every point outside the run of its own x."""
     own_x, own_y, later_x, later_y, later = x[row], y[row], x[stop:], y[stop:], slopes[start:]
     for k in range(start):
         slopes[k] = (y[k] - own_y) / (x[k] - own_x)

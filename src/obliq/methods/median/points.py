@@ -18,7 +18,7 @@ class SortedPoints(NamedTuple):
     x: Floats
     y: Floats
     rows: Rows
-    """Where each stood in the sample."""
+    """This is the row that each point had in the sample."""
     unit_x: float
     unit_y: float
 
@@ -74,22 +74,3 @@ def _unit(values: Floats) -> float:
     sizes = np.abs(values[:: 1 + len(values) // 256])
     sizes.sort()
     return math.ldexp(1.0, math.frexp(sizes[len(sizes) // 2] or np.abs(values).max() or 1.0)[1])
-
-
-def order_statistics(values: Floats, counts: Floats | None, ranks: tuple[int, int]) -> tuple[Floats, Floats]:
-    """Along the last axis, with ranks counted from 0."""
-    if counts is None:
-        ordered = np.sort(values).T
-        return ordered[ranks[0]], ordered[ranks[1]]
-    order = np.argsort(values)
-    through = np.cumsum(np.take_along_axis(counts, order, -1), axis=-1)
-    rows = (np.take_along_axis(order, (through > rank).argmax(axis=-1, keepdims=True), -1) for rank in ranks)
-    first, second = (np.take_along_axis(values, row, -1)[..., 0] for row in rows)
-    return first, second
-
-
-def median(values: Floats, counts: Floats | None) -> Floats:
-    """Along the last axis. Every row of counts has the same sum."""
-    n = values.shape[-1] if counts is None else int(counts.sum(axis=-1).max())
-    first, second = order_statistics(values, counts, ((n - 1) // 2, n // 2))
-    return (first + second) / 2

@@ -1,20 +1,30 @@
-"""The rank interval of Theil-Sen and Passing-Bablok."""
+"""The rank interval of Theil-Sen and Passing-Bablok, for one line or a batch."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from obliq.arrays import Floats
+import numpy as np
+
+from obliq.arrays import Floats, Indexes
 from obliq.core.arc import UNSETTLED_DIRECTION
 from obliq.core.line import Line
 from obliq.core.uncertainty import Uncertainty, t_quantile
-from obliq.data.sample import Sample
-from obliq.methods.median.points import median, order_statistics
-from obliq.methods.ties import rounding_of, tie_notes
+from obliq.elementwise import choose, hypot
+from obliq.kernels import kernel
+from obliq.methods.median.clouds import Clouds, columns_of, note_with_numbers
+from obliq.methods.median.listing import HIGH, LOW, SLOPE, residuals_of
+from obliq.methods.median.quickselect import median, median_in_place, select, total_count
+from obliq.methods.ties import TIED, find_ties
 
-Limits = tuple[float, float]
-
-_ALL = (-math.inf, math.inf)
+_OFF_THE_LIST = (
+    "There is no rank interval at this level, because its ranks fall off the list of slopes: there are too "
+    "few points, too many ties or too weak a trend. So it is unbounded."
+)
+_TOO_NARROW = (
+    "x comes close to 0, where the 1983 limits for the intercept can be too narrow: they omit the error "
+    "in the line's height. With it they are {:.4g} to {:.4g}. The bootstrap interval allows for it too."
+)
 # Where the full limits are this much wider than the published ones, those cover less than 90 % of the time.
 _NOTABLY_WIDER = 1.25
 
@@ -23,55 +33,111 @@ _NOTABLY_WIDER = 1.25
 class _RankLimits(Uncertainty):
     """Limits for the two coefficients alone. They say nothing of how the two go together, so there is no band."""
 
-    slope: Limits = _ALL
-    intercept: Limits = _ALL
+    limits: dict[str, tuple[Any, Any]]
+    has_limits: Any = True
+    """In a batch, this is false for the lines that `unless` has given another answer."""
+
+    def unless(self, applies: Any, other: Uncertainty) -> Uncertainty:
+        if (merged := super().unless(applies, other)) is self or merged is other:
+            return merged
+        return replace(self, **vars(merged), has_limits=self.has_limits & ~applies)
 
     def coefficients(self, line: Line) -> dict[str, Any]:
-        return super().coefficients(line) | {"slope_ci": self.slope, "intercept_ci": self.intercept}
+        found = super().coefficients(line)
+        for name, (low, high) in self.limits.items():
+            found[name] = choose(self.has_limits, low, found[name][0]), choose(self.has_limits, high, found[name][1])
+        return found
 
 
-def rank_interval(line: Line, slopes: Limits | None, sample: Sample, level: float, as_in_1983: bool) -> Uncertainty:
-    """From the slopes at the two limiting ranks, if those are on the list."""
-    if slopes is None:
-        note = (
-            "There is no rank interval at this level, because its ranks fall off the list of slopes: there are too "
-            "few points, too many ties or too weak a trend. So it is unbounded."
-        )
-        return _RankLimits(notes={note: True})
-    if math.isinf(slopes[0]) or math.isinf(slopes[1]):
-        return _RankLimits(notes={UNSETTLED_DIRECTION: True})
+def rank_interval(clouds: Clouds, table: Floats, is_batch: bool, level: float, as_in_1983: bool) -> Uncertainty:
+    """`table` holds the lines, and the slopes at the two limiting ranks, which are NaN if those are off the list."""
+    *fields, least, most = columns_of(table, is_batch)
+    z, margins = t_quantile(level, math.inf), np.full((len(table), 7), math.nan)
+    _intercept_margins(*clouds, table, z, as_in_1983, margins)
+    down, up, low, high, is_tied, is_published, may_be_narrow = columns_of(margins, is_batch)
 
-    # Intercepts are measured from the fit's, by way of the residuals, so that large offsets cost no digits.
-    residuals = line.rise_to(sample.y) - line.slope * line.run_to(sample.x)
-    shifts = sorted(float(median(residuals - (slope - line.slope) * sample.x, sample.counts)) for slope in slopes)
-    turned = max(-shifts[0], 0.0), max(shifts[1], 0.0)
-    # Turning the line says little of an intercept near the points. Add the sign test's limits for its height.
-    z = t_quantile(level, math.inf)
-    outside = max(math.floor((sample.n + 1 - z * math.sqrt(sample.n)) / 2) - 1, 0)
-    low, high = order_statistics(residuals, sample.counts, (outside, sample.n - 1 - outside))
-    below, above = math.hypot(turned[0], low), math.hypot(turned[1], high)
-
-    intercept, notes = line.y_at(0.0), tie_notes(slopes[1] - slopes[0], line, sample)
-    if as_in_1983 and (sample.x.min() >= 0 or sample.x.max() <= 0):
-        is_narrow = below + above > _NOTABLY_WIDER * sum(turned) and high - low > rounding_of(line, sample)
-        if is_narrow and not notes and not _shrinks_toward_zero(residuals, sample):
-            note = (
-                "x comes close to 0, where the 1983 limits for the intercept can be too narrow: they omit the error "
-                f"in the line's height. With it they are {intercept - below:.4g} to {intercept + above:.4g}. "
-                "The bootstrap interval allows for it too."
-            )
-            notes = {note: True}
-        below, above = turned
-    limits = intercept - below, intercept + above
-    return _RankLimits(slope=slopes, intercept=limits, height_se=float(high - low) / (2 * z), notes=notes)
+    # Turning the line says little of an intercept near the points, so the limits of its height are added.
+    intercept, below, above = Line(*fields).y_at(0.0), hypot(down, low), hypot(up, high)
+    is_narrow = (may_be_narrow == 1) & (below + above > _NOTABLY_WIDER * (down + up))
+    notes = {
+        _OFF_THE_LIST: least != least,
+        UNSETTLED_DIRECTION: (abs(least) == math.inf) | (abs(most) == math.inf),
+        TIED: is_tied == 1,
+        **note_with_numbers(is_narrow, _TOO_NARROW.format, intercept - below, intercept + above),
+    }
+    below, above = choose(is_published == 1, down, below), choose(is_published == 1, up, above)
+    is_bounded = (abs(least) < math.inf) & (abs(most) < math.inf)
+    limits = {
+        name: (choose(is_bounded, lower, -math.inf), choose(is_bounded, upper, math.inf))
+        for name, lower, upper in (("slope_ci", least, most), ("intercept_ci", intercept - below, intercept + above))
+    }
+    notes = notes if is_batch else {note: True for note, applies in notes.items() if applies}
+    return _RankLimits(limits=limits, height_se=(high - low) / (2 * z), notes=notes)
 
 
-def _shrinks_toward_zero(residuals: Floats, sample: Sample) -> bool:
-    """Whether the half of the points nearer x = 0 has under half the scatter. Then the published limits hold."""
-    distances, counts = abs(sample.x), sample.counts
-    is_near = distances <= median(distances, counts)
-    if is_near.all():
+@kernel
+def _intercept_margins(
+    all_x: Floats,
+    all_y: Floats,
+    all_counts: Floats,
+    starts: Indexes,
+    stops: Indexes,
+    table: Floats,
+    z: float,
+    as_in_1983: bool,
+    margins: Floats,
+) -> None:
+    """Fill a row of `margins` for each line with bounded limits.
+
+    It holds how far the intercept falls and rises as the slope goes to its limits, the sign test's limits for the
+    line's height, and three flags: the slopes are tied, the 1983 limits are used, and those may be too narrow.
+    """
+    for cloud in range(len(starts)):
+        rows, line, found = slice(starts[cloud], stops[cloud]), table[cloud], margins[cloud]
+        x, y, counts = all_x[rows], all_y[rows], all_counts[rows]
+        n = total_count(counts, len(x))
+        if n < 3 or not (math.isfinite(line[SLOPE]) and math.isfinite(line[LOW]) and math.isfinite(line[HIGH])):
+            continue
+        # Intercepts are measured from the fit's, by way of the residuals, so that large offsets cost no digits.
+        residuals, values, weights = residuals_of(x, y, line), np.empty(len(x)), np.empty(len(counts))
+        down = up = 0.0
+        for limit in (line[LOW], line[HIGH]):
+            turn = limit - line[SLOPE]
+            for k in range(len(x)):
+                values[k] = residuals[k] - turn * x[k]
+            shift = median(values, counts)
+            down, up = max(down, -shift), max(up, shift)
+
+        has_negative = has_positive = False
+        for k in range(len(x)):
+            values[k], has_negative, has_positive = residuals[k], has_negative | (x[k] < 0), has_positive | (x[k] > 0)
+        for k in range(len(counts)):
+            weights[k] = counts[k]
+        outside = max(math.floor((n + 1 - z * math.sqrt(n)) / 2) - 1.0, 0.0)
+        low, high = select(values, weights, n, outside)[0], select(values, weights, n, n - 1 - outside)[0]
+
+        is_tied, rounding = find_ties(x, y, residuals, line[SLOPE], line[HIGH] - line[LOW])
+        is_published = as_in_1983 and not (has_negative and has_positive)
+        found[0], found[1], found[2], found[3], found[4], found[5] = down, up, low, high, is_tied, is_published
+        if is_published and high - low > rounding and not is_tied:
+            found[6] = not _shrinks_toward_zero(x, residuals, counts, values, weights)
+
+
+@kernel
+def _shrinks_toward_zero(x: Floats, residuals: Floats, counts: Floats, values: Floats, weights: Floats) -> bool:
+    """Whether the half of the points nearer x = 0 has under half the scatter. Then the published limits hold.
+
+    `values` and `weights` are room to work in.
+    """
+    for k in range(len(x)):
+        values[k] = abs(x[k])
+    middle, near, far = median(values, counts), 0, len(x)
+    for k in range(len(x)):
+        is_near = abs(x[k]) <= middle
+        place = near if is_near else far - 1
+        values[place], near, far = abs(residuals[k]), near + is_near, far - (not is_near)
+        if len(counts):
+            weights[place] = counts[k]
+    if near == len(x):
         return False
-    halves = ((abs(residuals[rows]), None if counts is None else counts[rows]) for rows in (is_near, ~is_near))
-    near, far = (median(*half) for half in halves)
-    return bool(2 * near < far)
+    return 2 * median_in_place(values[:near], weights[:near]) < median_in_place(values[near:], weights[near:])

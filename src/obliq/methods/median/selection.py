@@ -41,7 +41,7 @@ class Values(ABC):
 
     @abstractmethod
     def sample(self, low: Cut, high: Cut, exact: bool) -> Floats:
-        """Some of them at random. Unless `exact`, estimates will do."""
+        """Draw some of the values between two cuts at random. Unless `exact`, estimates of them will do."""
 
     def each(self, work: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
         if self.rows < _ROWS_WORTH_THREADS or not items:
@@ -80,7 +80,7 @@ class Values(ABC):
 
 
 def _nudged(value: float, steps: int) -> float:
-    """Far enough from a computed slope, which is within 2 ulp of the true one, to have all its ties on one side."""
+    """Step away from a computed slope, which is within 2 ulp of the true one, so that its ties all lie on one side."""
     return value + steps * max(abs(value) * 2.0**-51, FLATTEST)
 
 
