@@ -42,9 +42,10 @@ def kernel_alone(x, y, method, starts, rows):
     """The loop that finds the slopes, on as many threads as a batch has."""
     x, y, starts, stops = map(for_kernels, (x, y, starts, starts + rows))
     table, status = np.empty((len(starts), len(COLUMNS))), np.empty(len(starts), np.int8)
+    settings = method.kind, method.name == "repeated-median" or None, np.nan, rows
 
     def work(some):
-        find_slopes(x, y, ONCE_EACH, starts[some], stops[some], method.kind, np.nan, rows, table[some], status[some])
+        find_slopes(x, y, ONCE_EACH, starts[some], stops[some], *settings, table[some], status[some])
 
     map_chunks(work, len(starts), 2500)
 

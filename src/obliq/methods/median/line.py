@@ -25,9 +25,9 @@ from obliq.methods.base import DEFERRED, Anchor, Estimate, Method, require_point
 from obliq.methods.batch import Batch
 from obliq.methods.median import listing
 from obliq.methods.median.clouds import Clouds, columns_of
-from obliq.methods.median.pair_slopes import SHIFTED, SIGNED, Ranked
+from obliq.methods.median.pair_slopes import REPEATED, SHIFTED, SIGNED, Ranked
 from obliq.methods.median.points import SortedPoints
-from obliq.methods.median.quickselect import median
+from obliq.methods.median.quickselect import median_of_each_row
 from obliq.methods.median.rank import rank_interval
 from obliq.methods.request import Request
 from obliq.threads import map_chunks
@@ -91,10 +91,10 @@ class MedianLine(Method):
     def _by_listing(self, clouds: Clouds, most_rows: int, level: float | None) -> tuple[Floats, NDArray[np.int8]]:
         x, y, counts, starts, stops = clouds
         table, status = np.full((len(starts), len(listing.COLUMNS)), math.nan), np.empty(len(starts), np.int8)
-        kind, z = self.kind, _normal_quantile(level)
+        settings = self.kind, self.kind == REPEATED or None, _normal_quantile(level), most_rows
 
         def work(some: slice) -> None:
-            listing.find_slopes(x, y, counts, starts[some], stops[some], kind, z, most_rows, table[some], status[some])
+            listing.find_slopes(x, y, counts, starts[some], stops[some], *settings, table[some], status[some])
 
         map_chunks(work, len(starts), 1 + _PAIRS_PER_TASK // (1 + math.comb(most_rows, 2)))
         return table, status
@@ -196,5 +196,5 @@ class MedianEstimate(Estimate):
             if second < ranked.total:
                 slopes[k] = factor * sum(ranked.at((int(first), int(second)))) / 2
         residuals = rises - np.where(np.isfinite(slopes), slopes, 0.0)[:, None] * runs
-        heights[:] = [median(*each) for each in zip(residuals, for_kernels(counts), strict=True)]
+        median_of_each_row(residuals, for_kernels(counts), heights)
         return Changes(slopes - self.line.slope, heights)

@@ -12,7 +12,7 @@ from obliq.arrays import Floats, Indexes
 from obliq.core.solver import CONSTANT_X, ONE_PLACE, SOLVED, TOO_FEW
 from obliq.kernels import formula, kernel
 from obliq.methods.base import DEFERRED
-from obliq.methods.median.pair_slopes import ABSOLUTE, REPEATED, SHIFTED, SIGNED, kendall_sum, list_pairs
+from obliq.methods.median.pair_slopes import ABSOLUTE, SHIFTED, SIGNED, kendall_sum, list_pairs
 from obliq.methods.median.point_medians import slopes_from
 from obliq.methods.median.quickselect import median, median_in_place, select, total_count
 
@@ -99,12 +99,16 @@ def find_slopes(
     starts: Indexes,
     stops: Indexes,
     kind: int,
+    is_repeated: bool | None,
     z: float,
     most_rows: int,
     table: Floats,
     status: NDArray[np.int8],
 ) -> None:
-    """List each cloud's slopes, and fill in its origin, its slope and, unless z is NaN, the slope's limits."""
+    """List each cloud's slopes, and fill in its origin, its slope and, unless z is NaN, the slope's limits.
+
+    `is_repeated` is True or None. Numba compiles no branch that a None rules out, which shortens the first run.
+    """
     is_counted, room = len(counts) > 0, max(most_rows * (most_rows - 1) // 2, most_rows)
     all_x, all_y, all_counts = np.empty(most_rows), np.empty(most_rows), np.empty(most_rows)
     all_slopes, all_weights, pairs = (
@@ -129,7 +133,7 @@ def find_slopes(
                 own_y[k] = -own_y[k]
             _sort_points(own_x, own_y, repeats)
 
-        if kind == REPEATED:
+        if is_repeated is not None:
             size = _list_point_medians(own_x, own_y, repeats[: rows * is_counted], all_slopes, all_weights)
         else:
             size = list_pairs(own_x, own_y, kind, 1.0, all_slopes, pairs)

@@ -97,3 +97,9 @@ def median(values: Floats, counts: Floats) -> float:
         values[kept], positive[kept] = values[k], counts[k]
         kept += counts[k] > 0
     return median_in_place(values[: kept if len(counts) else len(values)], positive[:kept])
+
+
+@kernel
+def median_of_each_row(values: Floats, counts: Floats, medians: Floats) -> None:
+    for k in range(len(medians)):
+        medians[k] = median(values[k], counts[k])

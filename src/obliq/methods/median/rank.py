@@ -53,7 +53,7 @@ def rank_interval(clouds: Clouds, table: Floats, is_batch: bool, level: float, a
     """`table` holds the lines, and the slopes at the two limiting ranks, which are NaN if those are off the list."""
     *fields, least, most = columns_of(table, is_batch)
     z, margins = t_quantile(level, math.inf), np.full((len(table), 7), math.nan)
-    _intercept_margins(*clouds, table, z, as_in_1983, margins)
+    _intercept_margins(*clouds, table, z, as_in_1983 or None, margins)
     down, up, low, high, is_tied, is_published, may_be_narrow = columns_of(margins, is_batch)
 
     # Turning the line says little of an intercept near the points, so the limits of its height are added.
@@ -84,13 +84,14 @@ def _intercept_margins(
     stops: Indexes,
     table: Floats,
     z: float,
-    as_in_1983: bool,
+    as_in_1983: bool | None,
     margins: Floats,
 ) -> None:
     """Fill a row of `margins` for each line with bounded limits.
 
     It holds how far the intercept falls and rises as the slope goes to its limits, the sign test's limits for the
     line's height, and three flags: the slopes are tied, the 1983 limits are used, and those may be too narrow.
+    `as_in_1983` is True or None, so that Numba compiles its branch only where it is needed.
     """
     for cloud in range(len(starts)):
         rows, line, found = slice(starts[cloud], stops[cloud]), table[cloud], margins[cloud]
@@ -117,10 +118,11 @@ def _intercept_margins(
         low, high = select(values, weights, n, outside)[0], select(values, weights, n, n - 1 - outside)[0]
 
         is_tied, rounding = find_ties(x, y, residuals, line[SLOPE], line[HIGH] - line[LOW])
-        is_published = as_in_1983 and not (has_negative and has_positive)
-        found[0], found[1], found[2], found[3], found[4], found[5] = down, up, low, high, is_tied, is_published
-        if is_published and high - low > rounding and not is_tied:
-            found[6] = not _shrinks_toward_zero(x, residuals, counts, values, weights)
+        found[0], found[1], found[2], found[3], found[4] = down, up, low, high, is_tied
+        if as_in_1983 is not None:
+            found[5] = is_published = not (has_negative and has_positive)
+            if is_published and high - low > rounding and not is_tied:
+                found[6] = not _shrinks_toward_zero(x, residuals, counts, values, weights)
 
 
 @kernel
