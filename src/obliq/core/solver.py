@@ -20,9 +20,10 @@ ERROR_ELLIPSE, STANDARDISED, BISECTING = range(3)
 
 # These are the solver's status codes, and OUTCOMES has the words for each.
 SOLVED, ONE_PLACE, CONSTANT_X, CONSTANT_Y, ALONG_CLOUD, UNCORRELATED, ROUND, TOO_FEW, OUT_OF_RANGE = range(9)
+NOT_DETERMINED, NO_CONVERGENCE = range(9, 11)
 OUTCOMES = (
     *("ok", "one place", "constant x", "constant y", "along the direction", "uncorrelated", "round cloud"),
-    *("too few points", "out of range"),
+    *("too few points", "out of range", "not determined", "no convergence"),
 )
 
 

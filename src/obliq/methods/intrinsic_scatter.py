@@ -2,63 +2,97 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from obliq.arrays import Floats
 from obliq.core.line import Line
+from obliq.core.solver import CONSTANT_X, SOLVED
 from obliq.core.spread import Changes, Spread
 from obliq.core.uncertainty import Uncertainty, symmetric, t_quantile
-from obliq.data.sample import Sample
+from obliq.elementwise import choose, larger, sqrt
 from obliq.errors import NoLine
-from obliq.methods.base import Anchor, Estimate, degrees_of_freedom
+from obliq.methods.base import Anchor, Estimate, Influence
+from obliq.methods.clouds import CloudEstimate, Clouds
 from obliq.methods.point_errors import Frame, PointErrorMethod
-from obliq.methods.scatter_likelihood import HEIGHT, MEAN_X, SCATTER_VARIANCE, SLOPE, Likelihood, Point
+from obliq.methods.request import Request
+from obliq.methods.scatter_kernels import BASE, OF_HEIGHT, OF_SLOPE, RESULTS, fit_each, profile_each, refit_each
+from obliq.methods.scatter_likelihood import HEIGHT, MEAN_X, SLOPE, X_VARIANCE, row_terms
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class IntrinsicScatter(PointErrorMethod):
-    """Maximum likelihood for the line and the vertical `scatter` of the true points about it.
+    """A line about which the true points scatter, fitted by maximum likelihood.
 
-    The true x are modelled as normal; leaving them free would bias the slope. The errors are as for `York`.
+    The result also has `scatter`, the vertical standard deviation of the true points about the line, and its
+    profile-likelihood limits `scatter_ci`.
+
+    Parameters
+    ----------
+    x_sd, y_sd : float, array_like or str
+        The standard deviations of the errors: one number, a value for each point, or a column's name. Use 0 where a
+        variable is exact.
+    corr : float, array_like or str, default 0
+        The correlation of each point's two errors.
+
+    See Also
+    --------
+    York : For points whose errors explain all their scatter.
+
+    Notes
+    -----
+    The errors and the scatter are assumed to be normal and independent from point to point, and the scatter to be
+    the same at every x. The true x are modelled as normal too, because leaving them free would bias the slope. The
+    default interval, ``"analytic"``, comes from the observed information and Student's t.
+
+    References
+    ----------
+    Kelly, B. C. (2007). Some aspects of measurement error in linear regression of astronomical data. The
+    Astrophysical Journal 665, 1489–1506. This is its model with one normal component.
+
+    Examples
+    --------
+    >>> import obliq
+    >>> x, y = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [2.3, 3.6, 6.4, 7.7, 10.4, 11.8]
+    >>> line = obliq.fit(x, y, obliq.IntrinsicScatter(x_sd=0.05, y_sd=0.1))
+    >>> round(line.slope, 2), round(line.scatter, 2)
+    (1.98, 0.31)
     """
 
     name = "intrinsic-scatter"
     assumes = "each point's errors are known, and the true points scatter vertically about the line"
     promises = ("units", "shift")
 
-    def estimate(self, sample: Sample, anchor: Anchor) -> Estimate:
-        sample, cloud, frame, points, counts = self.measure(sample, anchor)
-        if cloud.x_ss == 0:
+    def estimate_clouds(self, clouds: Clouds, anchor: Anchor, request: Request) -> Estimate:
+        sample, (frame, points), results = clouds.sample, self.measure(clouds, anchor), clouds.table(RESULTS)
+        clouds.status[(clouds.status == SOLVED) & (clouds.low_x == clouds.high_x)] = CONSTANT_X
+        fit_each(points, clouds.counts, clouds.edges, anchor is not None, clouds.status, results)
+        if clouds.failure == CONSTANT_X:
             raise NoLine(
                 f"{sample.describe('x')} is constant, so it cannot carry a slope. Check the column.", "constant x"
             )
-        base_height, base_slope = _shear(points, counts, anchor is not None)
-        likelihood = Likelihood(points, counts, anchor is not None)
-        best = _maximum(likelihood)
-        if best is None:
+        if clouds.failure:
             raise NoLine(
                 f"The line is not determined: the errors in {sample.describe('x')} explain all its spread, or "
-                "there are too few points. Check that x_sd is 1σ, or add points over a wider range."
+                "there are too few points. Check that `x_sd` is 1σ, or add points over a wider range."
             )
-        n, (mean_x, height, slope, _, variance) = int(cloud.n), best.parameters.tolist()
-        freedom = degrees_of_freedom(n, anchor)
-        middle = 0.0 if anchor else mean_x
-        scatter = math.sqrt(variance) * frame.unit_y
+        mean_x, height, slope, _, variance = clouds.unpack(results[:OF_HEIGHT])
+        base_height, base_slope = clouds.unpack(results[BASE : BASE + 2])
+        middle, scatter = 0.0 if anchor else mean_x, sqrt(variance) * frame.unit_y
         return _Estimate(
             self,
             sample,
             frame.line(middle, (base_height + base_slope * middle) + (height + slope * middle), base_slope + slope),
             anchor=anchor,
             reading_sd=partial(_constant, scatter),
-            spread=_analytic(likelihood, best, frame, n / max(freedom, 1)),
             extras={"scatter": scatter},
-            notes={"The errors explain all the scatter, so the intrinsic scatter is 0.": not variance},
+            notes={"The errors explain all the scatter, so the intrinsic scatter is 0.": variance == 0},
             frame=frame,
-            likelihood=likelihood,
-            best=best,
+            points=points,
+            results=results,
+            **clouds.as_fields(),
         )
 
 
@@ -66,106 +100,57 @@ def _constant(scatter: float, line: Line, x: Any) -> float:
     return scatter
 
 
-def _mild_weights(points: Floats, counts: Floats) -> Any:
-    """All but even, except for a point whose errors rival the spread of the data. They sum to 1."""
-    weights = counts / (1 + points[2] ** 2 + points[3] ** 2 + points[4] ** 2)
-    return weights / weights.sum()
-
-
-def _least_squares(u: Floats, v: Floats, weights: Floats, anchored: bool) -> tuple[float, float]:
-    """Height and slope."""
-    mean_u, mean_v = (0.0, 0.0) if anchored else ((weights * u).sum(), (weights * v).sum())
-    slope = (weights * (u - mean_u) * (v - mean_v)).sum() / (weights * (u - mean_u) ** 2).sum()
-    return float(mean_v - slope * mean_u), float(slope)
-
-
-def _shear(points: Floats, counts: Floats, anchored: bool) -> tuple[float, float]:
-    """Subtract a rough line from the points and their errors, in place, and return its height and slope.
-
-    The model is the same. But the residuals of precise points are now rounded once, and not anew at each trial
-    line, which would make the likelihood too rough to climb.
-    """
-    weights, base = _mild_weights(points, counts), np.zeros(2)
-    for _ in range(2):  # The second line follows the most precise points, whose residuals need the most digits.
-        height, slope = _least_squares(points[0], points[1], weights, anchored)
-        points[1] -= height + slope * points[0]
-        points[3] -= slope * points[2]
-        base += height, slope
-        weights = counts / (points[3] ** 2 + points[4] ** 2 + 1e-32)
-        weights /= weights.sum()
-    return base.item(0), base.item(1)
-
-
-def _maximum(likelihood: Likelihood) -> Point | None:
-    """Climb from no scatter and from all of it, since with uneven errors there can be a peak near each."""
-    (u, v, x_error, *_), weights = likelihood.points, _mild_weights(likelihood.points, likelihood.counts)
-    mean_u = (weights * u).sum()
-    x_variance = (weights * (u - mean_u) ** 2).sum()
-    if x_variance <= (weights * x_error**2).sum():
-        return None
-    height, slope = _least_squares(u, v, weights, likelihood.anchored)
-    spread = (weights * (v - height - slope * u) ** 2).sum()
-    starts = [mean_u, height, slope, x_variance, spread], [mean_u, 0.0, 0.0, x_variance, 0.0]
-    peaks = [likelihood.maximise(np.array(start)) for start in starts]
-    return max((peak for peak in peaks if peak is not None), key=lambda peak: peak.log_likelihood, default=None)
-
-
-def _analytic(likelihood: Likelihood, best: Point, frame: Frame, inflation: float) -> Spread:
-    """From the observed information. With n/ν and t, it is the textbook interval when the errors vanish."""
-    free = likelihood.free(with_scatter=best.parameters[SCATTER_VARIANCE] > 0)
-    covariance = np.zeros((5, 5))
-    covariance[np.ix_(free, free)] = inflation * np.linalg.inv(best.information[np.ix_(free, free)])
-    lean = covariance[HEIGHT, SLOPE] / covariance[SLOPE, SLOPE]
-    height_variance = max(covariance[HEIGHT, HEIGHT] - lean * covariance[HEIGHT, SLOPE], 0.0)
-    pivot = 0.0 if likelihood.anchored else float(-lean - best.parameters[MEAN_X]) * frame.unit_x
-    slope_se = math.sqrt(covariance[SLOPE, SLOPE]) * frame.unit_slope
-    return Spread(slope_se, pivot, math.sqrt(height_variance) * frame.unit_y)
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _Estimate(Estimate):
+class _Estimate(CloudEstimate):
     frame: Frame
-    likelihood: Likelihood
-    best: Point
-    spread: Spread
+    points: Floats
+    results: Floats
 
     def own_interval(self, name: str, level: float) -> Uncertainty:
-        return symmetric(self.spread, t_quantile(level, self.df))
+        """From the observed information. With n/df and t, it is the textbook interval when the errors vanish."""
+        results, frame = self.clouds.unpack(self.results), self.frame
+        covariance, slope_variance = results[OF_SLOPE + HEIGHT], results[OF_SLOPE + SLOPE]
+        height_per_slope = covariance / slope_variance
+        height_variance = larger(results[OF_HEIGHT + HEIGHT] - height_per_slope * covariance, 0.0)
+        pivot = 0.0 if self.anchor else (-height_per_slope - results[MEAN_X]) * frame.unit_x
+        spread = Spread(sqrt(slope_variance) * frame.unit_slope, pivot, sqrt(height_variance) * frame.unit_y)
+        return symmetric(spread.times(self.n / self.df), t_quantile(level, self.df))
 
     def refit(self, counts: Floats) -> Changes:
-        peaks = (self.likelihood._replace(counts=row).maximise(self.best.parameters) for row in counts)
-        moves = np.array([np.full(5, np.nan) if peak is None else peak.parameters for peak in peaks])
-        moves -= self.best.parameters
-        slopes = moves[:, SLOPE] * self.frame.unit_slope
-        return Changes(slopes, moves[:, HEIGHT] * self.frame.unit_y + slopes * self.line.offset_x)
+        best: Any = tuple(self.clouds.unpack(self.results[:OF_HEIGHT]))
+        refit_each(self.points, counts, self.anchor is not None, best, moves := np.empty((2, len(counts))))
+        slopes = moves[0] * self.frame.unit_slope
+        return Changes(slopes, moves[1] * self.frame.unit_y + slopes * self.line.offset_x)
+
+    def influence(self) -> Influence:
+        """Each row's scores times the inverse of the observed information. A scatter of 0 is held there.
+
+        As for weighted Deming, they are divided by 1 − h, h being the row's diagonal of the hat matrix.
+        """
+        by_row, is_free = self.clouds.by_row, self.anchor is None
+        results = [by_row(each) for each in self.clouds.unpack(self.results[:BASE])]
+        with np.errstate(all="ignore"):
+            _, _, (_, _, weights), scores = row_terms(self.points, results[:OF_HEIGHT])
+            true_x = results[MEAN_X] + results[X_VARIANCE] * scores[MEAN_X]
+            shares = is_free * weights / by_row(self.total(weights))
+            leverage = weights * (true_x - by_row(self.total(shares * true_x))) ** 2
+            leverage /= by_row(self.total(leverage))
+            remainder = np.where((remainder := 1 - leverage - shares) < 1e-12, np.nan, remainder)
+            heights, slopes = (
+                sum(results[row + j] * score for j, score in enumerate(scores)) / remainder
+                for row in (OF_HEIGHT, OF_SLOPE)
+            )
+            slopes *= by_row(self.frame.unit_slope)
+            return Influence(
+                slopes, heights * by_row(self.frame.unit_y) + slopes * by_row(self.line.offset_x), leverage
+            )
 
     def extra_limits(self, level: float) -> dict[str, Any]:
         """Profile-likelihood limits for the scatter, which reach 0 where the data allow none."""
-        from scipy.optimize import brentq
-        from scipy.special import stdtrit
-
-        freedom, best = self.df, self.best
-        # The drop at which the ratio test of a normal mean is exactly Student's; it tends to χ²₁/2.
-        drop = self.n * math.log1p(stdtrit(freedom, (1 - level) / 2) ** 2 / freedom) / 2
-
-        @cache
-        def excess(variance: float) -> float:
-            if variance == fitted:
-                return -math.sqrt(drop)
-            start = np.append(best.parameters[:SCATTER_VARIANCE], variance)
-            peak = self.likelihood.maximise(start, hold_scatter=True) or self.likelihood.at(start)
-            fall = best.log_likelihood - peak.log_likelihood
-            # The root is nearly linear in the variance, which is what the root finder is quick on.
-            return (math.sqrt(max(fall, 0.0)) if math.isfinite(fall) else 1e9) - math.sqrt(drop)
-
-        fitted = best.parameters.item(SCATTER_VARIANCE)
-        expected_information = (best.positive_part - best.information)[SCATTER_VARIANCE, SCATTER_VARIANCE]
-        first_reach = 2 * math.sqrt(2 * drop / expected_information)
-        limits = []
-        for reach in (-first_reach, first_reach):
-            while (beyond := excess(end := max(fitted + reach, 0.0)) >= 0) is False and 0 < end < 1e100:
-                reach *= 4
-            limits.append(brentq(excess, fitted, end, xtol=1e-5 * abs(reach)) if beyond else end and math.inf)
-        # Fitting the line uses up ν/n of the scatter, which maximum likelihood does not give back.
-        low, high = math.sqrt(limits[0]), math.sqrt(limits[1] * self.n / freedom)
-        return {"scatter_ci": (low * self.frame.unit_y, high * self.frame.unit_y)}
+        clouds, df, limits = self.clouds, choose(self.df > 0, self.df, math.nan), self.clouds.table(2)
+        # At this drop the ratio test of a normal mean is exactly Student's. It tends to χ²₁/2.
+        drops = np.atleast_1d(self.n * np.log1p(t_quantile(level, df) ** 2 / df) / 2)
+        profile_each(self.points, clouds.counts, clouds.edges, self.anchor is not None, self.results, drops, limits)
+        low, high = clouds.unpack(limits)
+        # Fitting the line uses up part of the scatter, which maximum likelihood does not give back.
+        return {"scatter_ci": (sqrt(low) * self.frame.unit_y, sqrt(high * self.n / df) * self.frame.unit_y)}

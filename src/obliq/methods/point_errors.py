@@ -1,66 +1,51 @@
 """Errors that are known for each point, as York, BCES and the scatter model take them."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from obliq.arrays import Floats
+from obliq.arrays import Floats, Indexes
 from obliq.core.line import Line
-from obliq.core.summary import Summary, summarise
 from obliq.data.sample import Sample
 from obliq.data.units import Amount, unit_of
-from obliq.data.values import as_amount, as_floats, is_many
-from obliq.errors import NoLine, ObliqError
-from obliq.methods.base import Anchor, Method, parameter
+from obliq.data.values import as_amount, as_floats, for_kernels, is_many
+from obliq.errors import ObliqError
+from obliq.kernels import accumulate, inlined, kernel
+from obliq.methods.base import Anchor, parameter
+from obliq.methods.clouds import CloudMethod, Clouds, rows_of, unit_above
 from obliq.methods.request import RESAMPLING
 
 # An error this many times the spread of the data, or this many times smaller, has a fourth power that float64 holds.
 _FARTHEST_ERROR = 1e60
+# A frame is set by the medians of at most this many points.
+_MOST_FOR_MEDIAN = 512
 
-
-@contextmanager
-def as_no_line(status: str) -> Iterator[None]:
-    """For a row that is sound in itself, and is refused only beside these other points."""
-    try:
-        yield
-    except ObliqError as refusal:
-        raise NoLine(str(refusal), status) from None
+Five = tuple[float, float, float, float, float]
+Cloud = tuple[Floats, Floats, int, int, bool]
+"""The points, their counts, where the cloud's rows start and stop, and whether the line is anchored."""
 
 
 class Frame(NamedTuple):
     """An origin among the points and a unit for each axis, in which sums neither cancel nor overflow."""
 
-    origin_x: float
-    origin_y: float
-    unit_x: float
-    unit_y: float
+    origin_x: Any
+    origin_y: Any
+    unit_x: Any
+    unit_y: Any
 
     @property
-    def unit_slope(self) -> float:
+    def unit_slope(self) -> Any:
         return self.unit_y / self.unit_x
 
-    def line(self, u: float, v: float, slope: float) -> Line:
+    def line(self, u: Any, v: Any, slope: Any) -> Line:
         """From a point and a slope in this frame."""
         return Line(self.origin_x, self.origin_y, u * self.unit_x, v * self.unit_y, slope * self.unit_slope)
 
 
-class Measured(NamedTuple):
-    """A complete sample with its errors, in a frame."""
-
-    sample: Sample
-    cloud: Summary
-    frame: Frame
-    points: Floats
-    """Five rows: u, v, and x_error, shared and y_error as in `Rule`, a form in which no variance can go negative."""
-    counts: Floats
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PointErrorMethod(Method):
+class PointErrorMethod(CloudMethod):
     """Each of x_sd, y_sd and corr is one number, a value for each point, or the name of a column."""
 
     x_sd: Any = parameter(None, "The standard deviation of the error in x.", per_point=True)
@@ -68,7 +53,6 @@ class PointErrorMethod(Method):
     corr: Any = parameter(0.0, "The correlation of the two errors.", per_point=True)
 
     intervals: ClassVar[tuple[str, ...]] = ("analytic", *RESAMPLING)
-    takes_anchor = takes_counts = True
 
     @property
     def promises(self) -> tuple[str, ...]:
@@ -77,8 +61,7 @@ class PointErrorMethod(Method):
     def __post_init__(self) -> None:
         if self.x_sd is None or self.y_sd is None:
             raise ObliqError(
-                f"{self.name} needs x_sd and y_sd (--x-sd and --y-sd): numbers, values or columns. "
-                "Use 0 where a variable is exact."
+                f"{self.name} needs `x_sd` and `y_sd`: numbers, values or columns. Use 0 where a variable is exact."
             )
         for name in ("x_sd", "y_sd", "corr"):
             if not isinstance(value := getattr(self, name), str) and not is_many(value):
@@ -103,26 +86,33 @@ class PointErrorMethod(Method):
             given, way_out = sample.columns[name := f"{axis}_sd"], f"Use 0 where {axis} is exact."
             sample.refuse_rows(given < 0, name, "negative", f"Give standard deviations. {way_out}")
             errors[name] = self.standard_deviation(given, scale.back(sample.columns[axis]))
-        way_out = "That leaves it no error at all. Give it one or, to force the line through it, use through."
-        sample.refuse_rows((errors["x_sd"] == 0) & (errors["y_sd"] == 0), "y_sd", "zero, like x_sd,", way_out)
+        way_out = "That leaves it no error at all. Give it one or, to force the line through it, use `through`."
+        sample.refuse_rows((errors["x_sd"] == 0) & (errors["y_sd"] == 0), "y_sd", "zero, like `x_sd`,", way_out)
         return errors
 
-    def measure(self, sample: Sample, anchor: Anchor) -> Measured:
-        sample, cloud = summarise(sample)
-        x_sd, y_sd, corr = self.scaled_errors(sample)
-        origin_x, unit_x = _origin_and_unit(sample.x, x_sd, None if anchor is None else anchor[0])
-        origin_y, unit_y = _origin_and_unit(sample.y, y_sd, None if anchor is None else anchor[1])
-        points = np.empty((5, len(corr)))
-        with np.errstate(over="ignore"):
-            points[0], points[1] = (sample.x - origin_x) / unit_x, (sample.y - origin_y) / unit_y
-            points[2], y_sd = x_sd / unit_x, y_sd / unit_y
-        size = np.maximum(points[2], y_sd)
-        way_out = "Check its units, or remove the row."
-        extreme = (size > _FARTHEST_ERROR) | (size < 1 / _FARTHEST_ERROR)
-        sample.refuse_rows(extreme, "y_sd", "(or x_sd is) out of all proportion to the spread", way_out)
-        points[3], points[4] = corr * y_sd, np.sqrt((1 - corr) * (1 + corr)) * y_sd
-        counts = np.ones(len(corr)) if sample.counts is None else sample.counts.copy()
-        return Measured(sample, cloud, Frame(origin_x, origin_y, unit_x, unit_y), points, counts)
+    def measure(self, clouds: Clouds, anchor: Anchor) -> tuple[Frame, Floats]:
+        """Each cloud's frame, and the points in it.
+
+        The points are five rows: u, v, and x_error, shared and y_error as in `Rule`, a form in which no variance can
+        be negative.
+        """
+        sample, columns = clouds.sample, clouds.sample.columns
+        x_sd, y_sd = (
+            for_kernels(scale.forward_sd(self.standard_deviation(given, values := scale.back(column)), values))
+            for given, column, scale in zip(
+                (columns["x_sd"], columns["y_sd"]), (sample.x, sample.y), sample.scales, strict=True
+            )
+        )
+        frames, points, origin = clouds.table(5), np.empty((5, len(x_sd))), anchor or (math.nan, math.nan)
+        _put_in_frames(sample.x, sample.y, x_sd, y_sd, columns["corr"], clouds.edges, origin, frames, points)
+        *frame, unusual_rows = clouds.unpack(frames)
+        if clouds.needs_checks(unusual_rows > 0):
+            self.error_ellipses(sample)
+            size = np.maximum(points[2], np.hypot(points[3], points[4]))
+            extreme = ~((size <= _FARTHEST_ERROR) & (size >= 1 / _FARTHEST_ERROR))
+            way_out = "Check its units, or remove the row."
+            sample.refuse_rows(extreme, "y_sd", "(or `x_sd` is) out of all proportion to the spread", way_out)
+        return Frame(*frame), points
 
 
 def _alike(first: Any, second: Any) -> bool:
@@ -136,9 +126,90 @@ def _alike(first: Any, second: Any) -> bool:
     return np.array_equal(as_floats(first, "the errors"), as_floats(second, "the errors"), equal_nan=True)
 
 
-def _origin_and_unit(values: Floats, sd: Floats, origin: float | None) -> tuple[float, float]:
-    """Medians, so that a wild point with a matching error costs no digits; a power of 2, so that dividing is exact."""
-    some = np.sort(values[:: 1 + len(values) // 512])
-    origin = some.item(len(some) // 2) if origin is None else origin
-    reach = np.sort(np.abs(some - origin)).item(len(some) // 2) or np.abs(values - origin).max() or sd.max() or 1.0
-    return origin, math.ldexp(1.0, math.frexp(reach)[1])
+@inlined
+def point_at(points: Floats, i: int) -> Five:
+    return points[0, i], points[1, i], points[2, i], points[3, i], points[4, i]
+
+
+@inlined
+def add_five(sums: Five, count: float, terms: Five) -> Five:
+    """Sums that are kept in a tuple stay in registers, so that the loop around them can be vectorised."""
+    return (
+        accumulate(sums[0], count * terms[0]),
+        accumulate(sums[1], count * terms[1]),
+        accumulate(sums[2], count * terms[2]),
+        accumulate(sums[3], count * terms[3]),
+        accumulate(sums[4], count * terms[4]),
+    )
+
+
+@kernel
+def _median(room: Floats, count: int) -> float:
+    """The upper median of room[0, :count], by a quickselect whose inner loop has no branch. It overwrites the room."""
+    rank, side = count // 2, 0
+    while True:
+        pivot, below, above = room[side, count // 2], 0, 0
+        for i in range(count):
+            value = room[side, i]
+            room[0, below] = room[1, above] = value
+            below += value < pivot
+            above += value > pivot
+        if rank < below:
+            side, count = 0, below
+        elif rank >= count - above:
+            side, rank, count = 1, rank - (count - above), above
+        else:
+            return float(pivot)
+
+
+@kernel
+def _origin_and_unit(
+    values: Floats, sd: Floats, start: int, stop: int, origin: float, room: Floats
+) -> tuple[float, float]:
+    """Medians are used so that a wild point with a matching error costs no digits. A NaN origin is to be found."""
+    step = 1 + (stop - start) // _MOST_FOR_MEDIAN
+    count = (stop - start + step - 1) // step
+    if math.isnan(origin):
+        for j in range(count):
+            room[0, j] = values[start + j * step]
+        origin = _median(room, count)
+    for j in range(count):
+        room[0, j] = abs(values[start + j * step] - origin)
+    reach = _median(room, count)
+    if reach == 0:
+        largest_sd = 0.0
+        for i in range(start, stop):
+            reach, largest_sd = max(reach, abs(values[i] - origin)), max(largest_sd, sd[i])
+        reach = reach if reach > 0 else largest_sd if largest_sd > 0 else 1.0
+    return origin, unit_above(reach)
+
+
+@kernel
+def _put_in_frames(
+    x: Floats,
+    y: Floats,
+    x_sd: Floats,
+    y_sd: Floats,
+    corr: Floats,
+    edges: Indexes,
+    origin: tuple[float, float],
+    frames: Floats,
+    points: Floats,
+) -> None:
+    """The last row of `frames` counts the points whose errors may have to be refused."""
+    room = np.empty((2, _MOST_FOR_MEDIAN))
+    for k in range(len(edges) - 1):
+        start, stop, unusual = edges[k], edges[k + 1], 0
+        if start == stop:
+            continue
+        origin_x, unit_x = _origin_and_unit(x, x_sd, start, stop, origin[0], room)
+        origin_y, unit_y = _origin_and_unit(y, y_sd, start, stop, origin[1], room)
+        for i in rows_of(start, stop):
+            in_x, in_y, r = x_sd[i] / unit_x, y_sd[i] / unit_y, corr[i]
+            points[0, i], points[1, i] = (x[i] - origin_x) / unit_x, (y[i] - origin_y) / unit_y
+            points[2, i], points[3, i], points[4, i] = in_x, r * in_y, math.sqrt((1 - r) * (1 + r)) * in_y
+            # A negative percentage of 0 is −0, so the signs themselves are tested.
+            is_negative = math.copysign(1.0, in_x) + math.copysign(1.0, in_y) < 2
+            unusual += is_negative | (abs(r) > 1) | (not 1 / _FARTHEST_ERROR <= max(in_x, in_y) <= _FARTHEST_ERROR)
+        frames[0, k], frames[1, k], frames[2, k], frames[3, k] = origin_x, origin_y, unit_x, unit_y
+        frames[4, k] = unusual

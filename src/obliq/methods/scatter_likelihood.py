@@ -6,128 +6,151 @@ ve being the variance of e's measurement error and k its covariance with that of
 """
 
 import math
-from contextlib import suppress
-from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from obliq.arrays import Floats
-from obliq.kernels import kernel
-from obliq.threads import map_chunks
+from obliq.kernels import accumulate, formula, kernel
+from obliq.methods.clouds import rows_of
+from obliq.methods.point_errors import Cloud, Five, add_five, point_at
 
 MEAN_X, HEIGHT, SLOPE, X_VARIANCE, SCATTER_VARIANCE = range(5)
 
+# The state of a climb is an array with a column for each parameter, and these rows. The observed information has
+# five; the expected one is wrong where the errors grow with x, since x is then not normal. Its terms that cannot be
+# negative have five more, and give a safe step far from the peak. The last five are working space for `solve`.
+GRADIENT, STEP, INFORMATION, POSITIVE_PART, _FACTORS, STATE_ROWS = 0, 1, 2, 7, 12, 17
+
 _MOST_STEPS = 300
-# The squared length of a step, in standard errors, at which the maximum counts as found.
+# The maximum counts as found when a step's squared length, in standard errors, is below this.
 _SETTLED = 1e-15
-_CHUNK_ROWS = 1 << 15
 
 
-class Point(NamedTuple):
-    parameters: Floats
-    log_likelihood: float
-    gradient: Floats
-    information: Floats
-    """Observed. The expected information is wrong where the errors grow with x, since x is then not normal."""
-    positive_part: Floats
-    """Its terms that cannot be negative, which give a safe step far from the peak."""
+@formula
+def row_terms(point: Any, parameters: Any) -> Any:
+    """The covariance's determinant, the squared Mahalanobis distance, the covariance's inverse, and the scores.
+
+    The inverse is [[p, q], [q, r]]. The first two scores, z1 and z2, are its product with (d, e).
+    """
+    u, v, x_error, shared, y_error = point
+    mean_x, height, slope, x_variance, scatter_variance = parameters
+    shared, unshared = shared - slope * x_error, scatter_variance + y_error * y_error
+    d, e = u - mean_x, v - height - slope * u
+    determinant = x_variance * (unshared + shared * shared) + x_error * x_error * unshared
+    scale = 1 / determinant
+    p, q = (unshared + shared * shared) * scale, -x_error * shared * scale
+    r = (x_variance + x_error * x_error) * scale
+    z1, z2 = p * d + q * e, q * d + r * e
+    scores = z1, z2, mean_x * z2 + x_variance * (z1 * z2 - q), (z1 * z1 - p) / 2, (z2 * z2 - r) / 2
+    return determinant, z1 * d + z2 * e, (p, q, r), scores
 
 
 @kernel
-def _add_rows(
-    points: Floats, counts: Floats, start: int, stop: int, at: Floats
-) -> tuple[float, Floats, Floats, Floats]:
-    """The log-likelihood, its gradient, the information's positive part, and what is taken from that."""
-    mean_x, height, slope, x_variance, scatter_variance = at[0], at[1], at[2], at[3], at[4]
-    log_likelihood, gradient, positive, rest = 0.0, np.zeros(5), np.zeros((5, 5)), np.zeros((5, 5))
-    for i in range(start, stop):
-        count, x_error = counts[i], points[2, i]
-        shared, unshared = points[3, i] - slope * x_error, scatter_variance + points[4, i] * points[4, i]
-        d, e = points[0, i] - mean_x, points[1, i] - height - slope * points[0, i]
-        determinant = x_variance * (unshared + shared * shared) + x_error * x_error * unshared
-        # [[p, q], [q, r]] is the inverse covariance, and (z1, z2) its product with (d, e).
-        scale = 1 / determinant
-        p, q = (unshared + shared * shared) * scale, -x_error * shared * scale
-        r = (x_variance + x_error * x_error) * scale
-        z1, z2 = p * d + q * e, q * d + r * e
-        log_likelihood -= count * (math.log(determinant) + z1 * d + z2 * e) / 2
-        scores = z1, z2, mean_x * z2 + x_variance * (z1 * z2 - q), (z1 * z1 - p) / 2, (z2 * z2 - r) / 2
-        # For each parameter, the change in the pair's mean plus the change in its covariance times z.
-        in_d, in_e = (1.0, 0.0, x_variance * z2, z1, 0.0), (0.0, 1.0, mean_x + x_variance * z1, 0.0, z2)
+def evaluate(cloud: Cloud, parameters: Five, state: Floats) -> float:
+    """The log-likelihood. The state is given the gradient and the information."""
+    (points, counts, start, stop, _), mean_x, x_variance = cloud, parameters[MEAN_X], parameters[X_VARIANCE]
+    gradient = first = second = third = rest = others = (0.0, 0.0, 0.0, 0.0, 0.0)
+    for i in rows_of(start, stop):
+        count, (_, distance, (p, q, r), scores) = counts[i], row_terms(point_at(points, i), parameters)
+        z1, z2 = scores[0], scores[1]
+        # Each parameter changes the pair's mean, and its covariance times z. The slope does so by (in_d, in_e).
+        in_d, in_e = x_variance * z2, mean_x + x_variance * z1
+        left, right = p * in_d + q * in_e, q * in_d + r * in_e
+        gradient = add_five(gradient, count, scores)
+        first = add_five(first, count, (p, q, left, p * z1, q * z2))
+        second = add_five(second, count, (r, right, q * z1, r * z2, left * in_d + right * in_e))
+        third = add_five(third, count, (left * z1, right * z2, p * z1 * z1, q * z1 * z2, r * z2 * z2))
+        of_slope = x_variance * (x_variance * (p * r + q * q) + z2 * z2 - r)
+        rest = add_five(
+            rest, count, (of_slope, x_variance * p * q + z1 * z2 - q, x_variance * q * r, p * p / 2, q * q / 2)
+        )
+        others = add_five(others, count, (r * r / 2, distance, 0.0, 0.0, 0.0))
+    deviance = others[1]
+    for i in rows_of(start, stop):  # The logarithms would keep the loop above from being vectorised.
+        deviance = accumulate(deviance, counts[i] * math.log(row_terms(point_at(points, i), parameters)[0]))
+
+    # These are the upper triangles, row by row, of the positive part and of what is taken from it.
+    positive = first + second + third
+    taken = (0.0, 0.0, gradient[HEIGHT], 0.0, 0.0, 0.0, 0.0, 0.0, 0.0) + rest + others[:1]  # noqa: RUF005
+    cell = 0
+    for j in range(5):
+        state[GRADIENT, j] = gradient[j]
+        for k in range(j, 5):
+            state[POSITIVE_PART + j, k] = state[POSITIVE_PART + k, j] = positive[cell]
+            state[INFORMATION + j, k] = state[INFORMATION + k, j] = positive[cell] - taken[cell]
+            cell += 1
+    return -deviance / 2
+
+
+@kernel
+def solve(state: Floats, matrix: int, anchored: bool, with_scatter: bool) -> bool:
+    """Divide the step by the matrix at this row, for the free parameters. Says if that is positive definite.
+
+    It is Gaussian elimination without pivoting, which the parameters' very different scales do not disturb.
+    """
+    is_free, is_definite = (True, not anchored, True, True, with_scatter), True
+    for j in range(5):
+        state[STEP, j] = state[STEP, j] if is_free[j] else 0.0
+        for k in range(5):
+            state[_FACTORS + j, k] = state[matrix + j, k] if is_free[j] and is_free[k] else 1.0 * (j == k)
+    for j in range(5):
+        is_definite &= state[_FACTORS + j, j] > 0
+        for row in range(j + 1, 5):
+            factor = state[_FACTORS + j, row] / state[_FACTORS + j, j]
+            state[STEP, row] -= factor * state[STEP, j]
+            for k in range(row, 5):
+                state[_FACTORS + row, k] -= factor * state[_FACTORS + j, k]
+    for j in range(4, -1, -1):
+        for k in range(j + 1, 5):
+            state[STEP, j] -= state[_FACTORS + j, k] * state[STEP, k]
+        state[STEP, j] /= state[_FACTORS + j, j]
+    return is_definite
+
+
+@kernel
+def _newton_step(state: Floats, anchored: bool, with_scatter: bool) -> float:
+    """Set a step that leads uphill, and return its product with the gradient. That is NaN if there is none."""
+    for matrix in (INFORMATION, POSITIVE_PART):
         for j in range(5):
-            gradient[j] += count * scores[j]
-            left, right = count * (p * in_d[j] + q * in_e[j]), count * (q * in_d[j] + r * in_e[j])
-            for k in range(5):
-                positive[j, k] += left * in_d[k] + right * in_e[k]
-        rest[0, 2] += count * z2
-        rest[2, 2] += count * x_variance * (x_variance * (p * r + q * q) + z2 * z2 - r)
-        rest[2, 3] += count * (x_variance * p * q + z1 * z2 - q)
-        rest[2, 4] += count * x_variance * q * r
-        rest[3, 3] += count * p * p / 2
-        rest[3, 4] += count * q * q / 2
-        rest[4, 4] += count * r * r / 2
-    rest[2, 0], rest[3, 2], rest[4, 2], rest[4, 3] = rest[0, 2], rest[2, 3], rest[2, 4], rest[3, 4]
-    return log_likelihood, gradient, positive, rest
+            state[STEP, j] = state[GRADIENT, j]
+        if solve(state, matrix, anchored, with_scatter):
+            gain = 0.0
+            for j in range(5):
+                gain += state[STEP, j] * state[GRADIENT, j]
+            return gain
+    state[STEP, SCATTER_VARIANCE] = math.nan
+    return math.nan
 
 
-class Likelihood(NamedTuple):
-    points: Floats
-    counts: Floats
-    anchored: bool
+@kernel
+def maximise(cloud: Cloud, here: Five, hold_scatter: bool, state: Floats) -> tuple[float, Five]:
+    """The peak's height and place, by Newton's method with σ² ≥ 0.
 
-    def at(self, parameters: Floats) -> Point:
-        def add(rows: slice) -> tuple[Any, ...]:
-            return _add_rows(self.points, self.counts, rows.start, rows.stop, parameters)
+    The height is NaN if it does not settle, as when τ² runs to 0.
+    """
+    height, anchored = evaluate(cloud, here, state), cloud[4]
+    # A profile needs the height of its peak alone, which is off by half the gain.
+    tolerance = 1e-7 if hold_scatter else _SETTLED * max(1.0, (cloud[3] - cloud[2]) / 100)
+    for _ in range(_MOST_STEPS):
+        is_at_zero = here[SCATTER_VARIANCE] == 0
+        with_scatter = not (hold_scatter or (is_at_zero and state[GRADIENT, SCATTER_VARIANCE] <= 0))
+        gain = _newton_step(state, anchored, with_scatter)
+        if is_at_zero and state[STEP, SCATTER_VARIANCE] < 0:
+            gain = _newton_step(state, anchored, np.bool_(False))  # type: ignore[arg-type]
+        if not gain > tolerance:
+            return height if gain >= 0 and math.isfinite(height) else math.nan, here
 
-        parts = map_chunks(add, len(self.counts), _CHUNK_ROWS)
-        log_likelihood, gradient, positive, rest = (reduce(np.add, terms) for terms in zip(*parts, strict=True))
-        return Point(parameters, log_likelihood, gradient, positive - rest, positive)
-
-    def free(self, with_scatter: bool) -> list[int]:
-        return [MEAN_X, SLOPE, X_VARIANCE] + [HEIGHT] * (not self.anchored) + [SCATTER_VARIANCE] * int(with_scatter)
-
-    def maximise(self, start: Floats, *, hold_scatter: bool = False) -> Point | None:
-        """Newton's method, with σ² ≥ 0. None if it does not settle, as when τ² runs to 0."""
-        here = self.at(start)
-        for _ in range(_MOST_STEPS):
-            pinned = here.parameters[SCATTER_VARIANCE] == 0 >= here.gradient[SCATTER_VARIANCE]
-            step = self._step(here, not (hold_scatter or pinned))
-            if step[SCATTER_VARIANCE] < 0 == here.parameters[SCATTER_VARIANCE]:
-                step = self._step(here, False)
-            gain = float(step @ here.gradient)
-            # A profile needs the height of its peak alone, which is off by half the gain.
-            if not gain > (1e-7 if hold_scatter else _SETTLED * max(1, len(self.counts) / 100)):
-                return here if gain >= 0 and math.isfinite(here.log_likelihood) else None
-            there = self._advance(here, step)
-            if there is None:
-                return here if gain < 1e-8 else None
-            here = there
-        return None
-
-    def _step(self, here: Point, with_scatter: bool) -> Floats:
-        free, step = self.free(with_scatter), np.zeros(5)
-        for information in (here.information, here.positive_part):
-            with suppress(np.linalg.LinAlgError):
-                block = information[free][:, free]
-                # Cholesky fails unless a step with this matrix leads uphill, and its diagonal evens out the scales.
-                size = np.linalg.cholesky(block).diagonal()
-                step[free] = np.linalg.solve(block / size / size[:, None], here.gradient[free] / size) / size
-                return step
-        return step + np.nan
-
-    def _advance(self, here: Point, step: Floats) -> Point | None:
-        length, now = 1.0, here.parameters
-        if step[X_VARIANCE] < 0:
-            length = min(length, -0.9 * now[X_VARIANCE] / step[X_VARIANCE])
-        to_zero = -now[SCATTER_VARIANCE] / step[SCATTER_VARIANCE] if step[SCATTER_VARIANCE] < 0 else math.inf
-        length = min(length, to_zero)
+        step = state[STEP, 0], state[STEP, 1], state[STEP, 2], state[STEP, 3], state[STEP, 4]
+        to_zero = -here[SCATTER_VARIANCE] / step[SCATTER_VARIANCE] if step[SCATTER_VARIANCE] < 0 else math.inf
+        length = min(1.0, to_zero, -0.9 * here[X_VARIANCE] / step[X_VARIANCE] if step[X_VARIANCE] < 0 else 1.0)
         for _ in range(30):
-            parameters = now + length * step
-            if length == to_zero:
-                parameters[SCATTER_VARIANCE] = 0.0
-            there = self.at(parameters)
-            if there.log_likelihood >= here.log_likelihood - 1e-12 * (abs(here.log_likelihood) + 1):
-                return there
+            there = add_five(here, length, step)
+            there = there[0], there[1], there[2], there[3], 0.0 if length == to_zero else there[4]
+            if (new_height := evaluate(cloud, there, state)) >= height - 1e-12 * (abs(height) + 1):
+                break
             length /= 2
-        return None
+        else:
+            return height if gain < 1e-8 else math.nan, here
+        here, height = there, new_height
+    return math.nan, here

@@ -3,40 +3,67 @@
 import math
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from obliq.arrays import Floats
 from obliq.core.arc import Arc
 from obliq.core.line import Line
-from obliq.core.solver import SOLVED, error_rule, solve
+from obliq.core.solver import CONSTANT_X, NO_CONVERGENCE, OUTCOMES, SOLVED
 from obliq.core.spread import Changes, Spread
-from obliq.core.summary import about, summarise, summarise_rows
-from obliq.data.sample import Sample
-from obliq.data.values import as_number, for_kernels
+from obliq.data.values import as_number
 from obliq.data.variables import Variables
+from obliq.elementwise import choose, sqrt
 from obliq.errors import NoLine, ObliqError
-from obliq.kernels import accumulate, kernel
-from obliq.methods.base import Anchor, Estimate, Influence, InfluenceSums, Method, degrees_of_freedom, parameter
-from obliq.methods.point_errors import as_no_line
-from obliq.methods.request import RESAMPLING
-
-_MOST_ROUNDS = 1000
-_SETTLED = 1e-13
-
-# At the true point (X, Y), the standard deviations are a·X + b·Y in x and c·X + d·Y in y.
-ErrorModel = tuple[float, float, float, float]
-# A point on the line, and its slope.
-Trial = tuple[float, float, float]
+from obliq.methods.base import Anchor, Estimate, Influence, InfluenceSums, degrees_of_freedom, parameter
+from obliq.methods.clouds import CloudEstimate, CloudMethod, Clouds, as_no_line
+from obliq.methods.request import RESAMPLING, Request
+from obliq.methods.weighted_deming_kernels import (
+    RESULTS,
+    ErrorModel,
+    error_sds,
+    fit_each,
+    linearise_each,
+    refit_each,
+    residual_variance,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class WeightedDeming(Method):
-    """Each variable has a constant coefficient of variation.
+class WeightedDeming(CloudMethod):
+    """Deming's line for errors that grow in proportion to the level, as those of most assays do.
 
-    `WeightedDeming(x_cv=0.03, y_cv=0.05)` is free of units, and only the ratio of the two matters.
-    `WeightedDeming(lam=…)` is Linnet's form, for x and y in the same units, with lam = var(y error)/var(x error).
+    Give either `x_cv` and `y_cv`, or `lam`.
+
+    Parameters
+    ----------
+    x_cv, y_cv : float, optional
+        The coefficients of variation of x and y. Only their ratio matters, and the line does not depend on the units.
+    lam : float, optional
+        var(y error)/var(x error), for x and y in the same units. This is Linnet's form, in which both errors follow
+        one level that is estimated from x and y together.
+
+    See Also
+    --------
+    Deming : For errors of constant size.
+
+    Notes
+    -----
+    All values must be positive. The errors are assumed to be independent, and to be the only cause of scatter. The
+    weights come from the fitted true values, so they are found by iteration. The default interval is ``"robust"``.
+
+    References
+    ----------
+    Linnet, K. (1990). Estimation of the linear relationship between the measurements of two methods with
+    proportional errors. Statistics in Medicine 9, 1463–1473.
+
+    Examples
+    --------
+    >>> import obliq
+    >>> x, y = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [2.3, 3.6, 6.4, 7.7, 10.4, 11.8]
+    >>> round(obliq.fit(x, y, obliq.WeightedDeming(x_cv=0.03, y_cv=0.05)).slope, 2)
+    1.92
     """
 
     x_cv: float | None = parameter(None, "The coefficient of variation of x.")
@@ -46,7 +73,6 @@ class WeightedDeming(Method):
     name = "weighted-deming"
     assumes = "errors in a known ratio, and in proportion to the level"
     intervals = ("robust", *RESAMPLING)
-    takes_anchor = takes_counts = True
 
     @property
     def promises(self) -> tuple[str, ...]:
@@ -56,212 +82,107 @@ class WeightedDeming(Method):
         given = [field.name for field in fields(self) if getattr(self, field.name) is not None]
         if given not in (["x_cv", "y_cv"], ["lam"]):
             raise ObliqError(
-                "weighted-deming needs the errors in one of two forms: x_cv and y_cv (--x-cv, --y-cv), or, for "
-                "columns in the same units, lam = var(y error)/var(x error) (--lam)."
+                "weighted-deming needs the errors in one of two forms: `x_cv` and `y_cv`, or, for "
+                "columns in the same units, `lam` = var(y error)/var(x error)."
             )
         for name in given:
             object.__setattr__(self, name, value := as_number(getattr(self, name), name, infinite=name == "lam"))
             if value < 0:
-                raise ObliqError(f"{name} is negative ({value:g}). Give a value from 0 up.")
+                raise ObliqError(f"`{name}` is negative ({value:g}). Give a value from 0 up.")
         if self.x_cv == self.y_cv == 0:
-            raise ObliqError("x_cv and y_cv are both 0, so they have no ratio. Give at least one a positive value.")
-
-    def _model(self, unit_slope: float) -> ErrorModel:
-        if self.lam is None:
-            assert self.x_cv is not None and self.y_cv is not None  # noqa: PT018
-            model = self.x_cv, 0.0, 0.0, self.y_cv
-        else:  # Both errors follow the level (λX + Y)/(1 + λ).
-            of_x, of_y = (1.0, 0.0) if math.isinf(self.lam) else (self.lam / (1 + self.lam), 1 / (1 + self.lam))
-            level = max(of_x, of_y * unit_slope)
-            x_sd, y_sd, of_x, of_y = (
-                math.sqrt(of_y),
-                math.sqrt(of_x) / unit_slope,
-                of_x / level,
-                of_y * unit_slope / level,
-            )
-            model = x_sd * of_x, x_sd * of_y, y_sd * of_x, y_sd * of_y
-        size = max(model)
-        return model[0] / size, model[1] / size, model[2] / size, model[3] / size
+            raise ObliqError("`x_cv` and `y_cv` are both 0, so they have no ratio. Give at least one a positive value.")
 
     def check(self, variables: Variables, anchor: Anchor) -> None:
         if variables.scales.log:
-            raise ObliqError("A constant CV is a constant error in the logarithm. With log, use deming and lam.")
+            raise ObliqError("A constant CV is a constant error in the logarithm. With `log`, use deming and `lam`.")
 
-    def estimate(self, sample: Sample, anchor: Anchor) -> Estimate:
-        cloud = summarise(sample)[1]
-        for axis in "xy":
+    def estimate_clouds(self, clouds: Clouds, anchor: Anchor, request: Request) -> Estimate:
+        sample, status = clouds.sample, clouds.status
+        if clouds.needs_checks((clouds.low_x <= 0) | (clouds.low_y <= 0)):
             way_out = "Errors in proportion to the level need positive levels. Remove the row, or use deming."
-            sample.refuse_rows(sample.columns[axis] <= 0, axis, "not positive", way_out)
-        if cloud.x_ss == 0 and anchor is None:
-            raise NoLine(
-                f"{sample.describe('x')} is constant, so weighted-deming has no line. Check the column.", "constant x"
-            )
-        unit_x, unit_y = (math.ldexp(1.0, math.frexp(values.mean())[1]) for values in (sample.x, sample.y))
-        points, model = np.array([sample.x / unit_x, sample.y / unit_y]), self._model(unit_y / unit_x)
-        counts = np.ones(len(sample.x)) if sample.counts is None else sample.counts.copy()
-        start = _start(points, counts, model, anchor and (anchor[0] / unit_x, anchor[1] / unit_y))
-        levels = points.copy()
-        trial = _settle(points, counts, model, anchor is not None, start, levels)
-        if math.isnan(trial[2]):
-            raise NoLine(
-                "The weights of weighted-deming did not settle, so there is no answer. The trend may be too weak, "
-                "or low values far from the line. Use deming or passing-bablok.",
-                "no convergence",
-            )
-        way_out = "An error cannot be in proportion to that. Remove the row, or use deming."
-        with as_no_line("not determined"):
-            sample.refuse_rows(
-                np.minimum(*_sds(model, *levels)) < 0, "x", "fitted at a level that is not positive", way_out
-            )
+            for axis in "xy":
+                sample.refuse_rows(sample.columns[axis] <= 0, axis, "not positive", way_out)
+        if anchor is None:
+            status[(status == SOLVED) & (clouds.low_x == clouds.high_x)] = CONSTANT_X
+        errors = self.x_cv or 0.0, self.y_cv or 0.0, math.nan if self.lam is None else self.lam
+        results, (points, levels) = clouds.table(RESULTS), np.empty((2, 2, len(sample.x)))
+        origin = anchor or (math.nan, math.nan)
+        fit_each(sample.x, sample.y, clouds.counts, clouds.edges, errors, origin, status, results, points, levels)
+        a, b, c, d, pivot, height, slope, unit_x, unit_y, scatter = clouds.unpack(results)
+        if clouds.failure:
+            _refuse(clouds, (a, b, c, d), levels)
 
-        line = Line(trial[0] * unit_x, trial[1] * unit_y, 0.0, 0.0, trial[2] * unit_y / unit_x)
-        weights = 1 / _residual_variance(model, trial[2], *levels)
-        residuals = (points[1] - trial[1]) - trial[2] * (points[0] - trial[0])
-        scale = math.sqrt((counts * weights * residuals**2).sum() / (degrees_of_freedom(cloud.n, anchor) or math.nan))
+        slope, df, direction = slope * unit_y / unit_x, degrees_of_freedom(clouds.n, anchor), None
+        if self.lam is not None:
+            is_vertical = (slope == 0) | (self.lam == math.inf)
+            direction = choose(is_vertical, math.inf, -self.lam / choose(is_vertical, 1.0, slope))
         return WeightedEstimate(
             self,
             sample,
-            line,
+            Line(pivot * unit_x, height * unit_y, 0.0, 0.0, slope),
             anchor=anchor,
-            direction=None
-            if self.lam is None
-            else -self.lam / line.slope
-            if line.slope and self.lam < math.inf
-            else math.inf,
-            reading_sd=partial(_reading_sd, model, scale, unit_x, unit_y),
-            state=Settled(points, counts, model, trial, levels, weights, residuals, unit_x, unit_y),
+            direction=direction,
+            reading_sd=partial(_reading_sd, (a, b, c, d), sqrt(scatter / choose(df > 0, df, math.nan)), unit_x, unit_y),
+            results=results,
+            points=points,
+            levels=levels,
+            **clouds.as_fields(),
         )
 
 
-class Settled(NamedTuple):
-    """The fixed point, in units of (unit_x, unit_y)."""
-
-    points: Floats
-    counts: Floats
-    model: ErrorModel
-    trial: Trial
-    levels: Floats
-    """The fitted true points."""
-    weights: Floats
-    residuals: Floats
-    unit_x: float
-    unit_y: float
-
-    @property
-    def sds(self) -> tuple[Floats, Floats]:
-        return _sds(self.model, *self.levels)
+def _refuse(clouds: Clouds, model: ErrorModel, levels: Floats) -> None:
+    sample, status = clouds.sample, OUTCOMES[clouds.failure]
+    if clouds.failure == CONSTANT_X:
+        raise NoLine(f"{sample.describe('x')} is constant, so weighted-deming has no line. Check the column.", status)
+    if clouds.failure == NO_CONVERGENCE:
+        raise NoLine(
+            "The weights of weighted-deming did not settle, so there is no answer. The trend may be too weak, "
+            "or low values far from the line. Use deming or passing-bablok.",
+            status,
+        )
+    is_negative = np.minimum(*error_sds(model, *levels)) < 0
+    way_out = "An error cannot be in proportion to that. Remove the row, or use deming."
+    with as_no_line(status):
+        sample.refuse_rows(is_negative, "x", "fitted at a level that is not positive", way_out)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class WeightedEstimate(Estimate):
-    state: Settled
+class WeightedEstimate(CloudEstimate):
+    results: Floats
+    points: Floats
+    levels: Floats
+    """The fitted true points. Like the observed ones, they are in the units of their cloud."""
 
     def influence(self) -> Influence:
         return self._linearised()[0]
 
     def influence_sums(self, level: float) -> InfluenceSums:
         (slope, height, leverage), arc = self._linearised()
-        if arc.slope_per_turn == 0:
-            return InfluenceSums(Spread(0.0, 0.0, 0.0), 0.0)
-        if arc.roundness >= 1:
-            return InfluenceSums(Spread(math.inf, 0.0, math.inf), 0.0)
-        spread = Spread.of(Changes(slope, height), self.sample.counts)
+        spread = Spread.of(Changes(slope, height), self.sample.counts, self.bounds)
+        # Points exactly on the line give errors of 0, and a round cloud gives infinite ones.
+        is_exact = arc.slope_per_turn == 0
+        is_extreme, se = is_exact | (arc.roundness >= 1), choose(is_exact, 0.0, math.inf)
+        spread = Spread(*map(partial(choose, is_extreme), (se, 0.0, se, 0), spread))
+        arc = Arc(*map(partial(choose, is_extreme), Arc(), arc))
         unevenness = (spread.slope_se / arc.slope_per_turn * (1 - arc.roundness)) ** 2 * self.df
-        return InfluenceSums(spread, self.total(leverage * leverage), unevenness, arc)
+        concentration = choose(is_extreme, 0.0, self.total(leverage * leverage))
+        return InfluenceSums(spread, concentration, choose(is_extreme, 1.0, unevenness), arc)
 
     def _linearised(self) -> tuple[Influence, Arc]:
-        """From the two estimating equations. To first order the weights are independent of the residuals."""
-        state, total = self.state, self.total
-        weights, residuals, (x_sd, y_sd), slope = state.weights, state.residuals, state.sds, state.trial[2]
-        scores, unit_slope = weights * residuals, state.unit_y / state.unit_x
-        shifts = scores * slope * x_sd * x_sd
-        along = (state.points[0] - state.trial[0]) + shifts
-        information = total(weights * along * along)
-        arc = Arc(
-            math.sqrt(total(scores * residuals) / information) * unit_slope,
-            math.copysign(math.sqrt(total(weights * shifts * shifts) / information), slope),
-            total(weights * (scores * x_sd * y_sd) ** 2) / information,
+        clouds, anchored = self.clouds, self.anchor is not None
+        arcs, rows = clouds.table(3), np.zeros((3, len(clouds.counts)))
+        linearise_each(
+            self.points, self.levels, clouds.counts, clouds.edges, anchored, clouds.status, self.results, arcs, rows
         )
-        leverage, per_weight = weights * along * along / information, 0.0 if self.anchor else 1 / total(weights)
-        remainder = 1 - leverage - weights * per_weight
-        scores = scores / np.where(remainder < 1e-12, np.nan, remainder)
-        turns = scores * along * (unit_slope / (information * (1 - arc.roundness) or math.nan))
-        return Influence(turns, scores * per_weight * state.unit_y, leverage), arc
+        return Influence(*rows), Arc(*clouds.unpack(arcs))
 
     def refit(self, counts: Floats) -> Changes:
-        state, (pivot, height, slope) = self.state, self.state.trial
-        anchored = self.anchor is not None
-        trials = [_settle(state.points, row, state.model, anchored, state.trial, state.levels.copy()) for row in counts]
-        pivots, heights, slopes = np.array(trials).T
-        lifts = (heights - height) + slopes * (pivot - pivots)
-        return Changes((slopes - slope) * (state.unit_y / state.unit_x), lifts * state.unit_y)
-
-
-def _sds(model: ErrorModel, x: Any, y: Any) -> tuple[Any, Any]:
-    return model[0] * x + model[1] * y, model[2] * x + model[3] * y
-
-
-def _residual_variance(model: ErrorModel, slope: float, x: Any, y: Any) -> Any:
-    x_sd, y_sd = _sds(model, x, y)
-    return y_sd * y_sd + (slope * x_sd) ** 2
+        pivot, height, slope, unit_x, unit_y = self.clouds.unpack(self.results[4:9])
+        pivots, heights, slopes = trials = np.empty((3, len(counts)))
+        refit_each(self.points, self.levels, counts, self.anchor is not None, self.results, trials)
+        return Changes((slopes - slope) * (unit_y / unit_x), ((heights - height) + slopes * (pivot - pivots)) * unit_y)
 
 
 def _reading_sd(model: ErrorModel, scale: float, unit_x: float, unit_y: float, line: Line, x: Any) -> Any:
-    variance = _residual_variance(model, line.slope * unit_x / unit_y, x / unit_x, line.y_at(x) / unit_y)
+    variance = residual_variance(model, line.slope * unit_x / unit_y, x / unit_x, line.y_at(x) / unit_y)
     return scale * unit_y * np.sqrt(variance)
-
-
-def _start(points: Floats, counts: Floats, model: ErrorModel, anchor: Anchor) -> Trial:
-    """Deming's line, weighted by the observed levels."""
-    weights = counts / _residual_variance(model, 1.0, *points)
-    cloud = summarise_rows(*map(for_kernels, (points[0], points[1], weights)))
-    x_sd, y_sd = _sds(model, cloud.origin_x + cloud.offset_x, cloud.origin_y + cloud.offset_y)
-    if anchor is not None:
-        cloud = about(cloud, *anchor)
-    solution = solve(cloud, error_rule(x_sd, 0.0, y_sd))
-    slope = solution.slope if solution.status == SOLVED else math.nan
-    return cloud.origin_x + cloud.offset_x, cloud.origin_y + cloud.offset_y, slope
-
-
-_point_sds = kernel(_sds)
-
-
-@kernel
-def _settle(points: Floats, counts: Floats, model: ErrorModel, anchored: bool, trial: Trial, levels: Floats) -> Trial:
-    """Solve ΣW·e = ΣW·e·X = 0, where the fitted X and the weight W of each residual e depend on the line.
-
-    `levels` holds the fitted points, from a first guess to the answer. The slope is NaN if they do not settle.
-    """
-    x, y, level_x, level_y = points[0], points[1], levels[0], levels[1]
-    pivot, height, slope = trial
-    for rounds in range(_MOST_ROUNDS):
-        total = moment = spread = lift = torque = blur = scatter = motion = 0.0
-        for i in range(len(x)):
-            residual = (y[i] - height) - slope * (x[i] - pivot)
-            x_sd, y_sd = _point_sds(model, level_x[i], level_y[i])
-            along = (x[i] - pivot) + residual * slope * x_sd * x_sd / (y_sd * y_sd + (slope * x_sd) ** 2)
-            motion = accumulate(motion, counts[i] * abs((pivot + along) - level_x[i]))
-            level_x[i], level_y[i] = pivot + along, height + slope * along
-            x_sd, y_sd = _point_sds(model, pivot + along, height + slope * along)
-            each = 1 / (y_sd * y_sd + (slope * x_sd) ** 2)
-            weight = counts[i] * each
-            total = accumulate(total, weight)
-            moment = accumulate(moment, weight * along)
-            spread = accumulate(spread, weight * along * along)
-            lift = accumulate(lift, weight * residual)
-            torque = accumulate(torque, weight * residual * along)
-            scatter = accumulate(scatter, weight * residual * residual)
-            blur = accumulate(blur, weight * (each * residual * x_sd * y_sd) ** 2)
-        middle = 0.0 if anchored else moment / total
-        rest = spread - middle * moment
-        if not rest > 1e-14 * spread:
-            break
-        # Part of the fitted points' spread is their own error; Newton's step leaves it out, as far as is safe.
-        turn = (torque - middle * lift) / max(rest - blur, rest / 2)
-        rise = 0.0 if anchored else lift / total
-        steady = abs(rise) <= _SETTLED * abs(height) and motion <= 10 * _SETTLED * len(x)
-        if steady and abs(turn) <= _SETTLED * (abs(slope) + math.sqrt(scatter / rest)):
-            return pivot + middle, height + rise + slope * middle, slope + turn
-        damping = 1.0 if rounds < 40 else 0.3
-        pivot, height, slope = pivot + middle, height + damping * rise + slope * middle, slope + damping * turn
-    return math.nan, math.nan, math.nan

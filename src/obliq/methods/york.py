@@ -8,29 +8,63 @@ import numpy as np
 
 from obliq.arrays import Floats
 from obliq.core.line import Points
-from obliq.core.solver import ROUNDING
-from obliq.core.spread import Changes, Spread
-from obliq.core.uncertainty import Uncertainty, symmetric, t_quantile
+from obliq.core.solver import CONSTANT_X, CONSTANT_Y, OUTCOMES
 from obliq.data.sample import Sample
 from obliq.data.values import as_number
+from obliq.elementwise import choose, larger
 from obliq.errors import NoLine, ObliqError
-from obliq.methods.base import Anchor, Estimate, Method, degrees_of_freedom, parameter
-from obliq.methods.point_errors import Measured, PointErrorMethod, as_no_line
-from obliq.methods.request import RESAMPLING
-from obliq.methods.york_search import Node, search
+from obliq.methods.base import Anchor, Estimate, degrees_of_freedom, parameter
+from obliq.methods.clouds import Clouds, as_no_line
+from obliq.methods.point_errors import PointErrorMethod
+from obliq.methods.request import RESAMPLING, Request
+from obliq.methods.york_line import RIVAL_GAP, Minimum, YorkEstimate, fit_each
+from obliq.methods.york_search import new_room
 
-# Another minimum is a rival if its χ² is within this many MSWDs (at least 1) of the best: three standard errors.
-_RIVAL_GAP = 9.0
+# Below this p-value of χ², the points count as scattering more than their errors allow.
 _OVERDISPERSED = 0.05
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class York(PointErrorMethod):
-    """Minimises χ² = Σ residual²/(its variance), over all angles. With equal errors it is Deming's line.
+    """York's line, for points whose errors are known one by one.
 
-    x_sd, y_sd and corr are each one number, a value for each point, or a column's name. `sigma=2` says that the
-    errors are given as 2σ, and `percent=True` as percentages of the values. See `IntrinsicScatter` for points
-    that scatter by more than their errors.
+    It minimises χ² = Σ residual²/(its variance) over all angles, so it cannot stop at a local minimum. With equal
+    errors it is Deming's line. The result also has `mswd`, `mswd_p_value`, `adjusted` and `chi2_shares`.
+
+    Parameters
+    ----------
+    x_sd, y_sd : float, array_like or str
+        The standard deviations of the errors: one number, a value for each point, or a column's name. Use 0 where a
+        variable is exact.
+    corr : float, array_like or str, default 0
+        The correlation of each point's two errors.
+    sigma : float, default 1
+        2 if the errors are given as 2σ.
+    percent : bool, default False
+        Whether the errors are given as percentages of the values.
+
+    See Also
+    --------
+    IntrinsicScatter : For points that scatter by more than their errors.
+
+    Notes
+    -----
+    The errors are assumed to be normal, independent from point to point, and the only cause of scatter. The default
+    interval is ``"analytic"``, which trusts them. Where χ² has p < 0.05 it is ``"scaled"``, which multiplies the
+    standard errors by √MSWD and uses Student's t.
+
+    References
+    ----------
+    York, D., Evensen, N. M., López Martínez, M. and De Basabe Delgado, J. (2004). Unified equations for the slope,
+    intercept, and standard errors of the best straight line. American Journal of Physics 72, 367–375.
+
+    Examples
+    --------
+    >>> import obliq
+    >>> x, y = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [2.3, 3.6, 6.4, 7.7, 10.4, 11.8]
+    >>> line = obliq.fit(x, y, obliq.York(x_sd=0.1, y_sd=[0.2, 0.2, 0.3, 0.3, 0.4, 0.4]))
+    >>> round(line.slope, 2), round(line.mswd, 2)
+    (1.98, 1.5)
     """
 
     sigma: float = parameter(1.0, "2 if the errors are given as 2σ.")
@@ -44,9 +78,9 @@ class York(PointErrorMethod):
         super().__post_init__()
         object.__setattr__(self, "sigma", as_number(self.sigma, "sigma"))
         if self.sigma <= 0:
-            raise ObliqError(f"sigma is {self.sigma:g}. Give 1 or 2: how many standard deviations the errors are.")
+            raise ObliqError(f"`sigma` is {self.sigma:g}. Give 1 or 2: how many standard deviations the errors are.")
         if self.percent not in (True, False):
-            raise ObliqError(f"percent is {self.percent!r}. Give True or False.")
+            raise ObliqError(f"`percent` is {self.percent!r}. Give True or False.")
 
     def reading(self) -> dict[str, Any]:
         return self.per_point | {"percent": self.percent}
@@ -63,110 +97,79 @@ class York(PointErrorMethod):
                 sample.refuse_rows(is_exact & zeros & (sample.columns[f"{axis}_sd"] > 0), axis, "zero", way_out)
         return super().error_ellipses(sample)
 
-    def estimate(self, sample: Sample, anchor: Anchor) -> Estimate:
-        measured = self.measure(sample, anchor)
-        for row, axis in enumerate("xy"):
-            if not measured.points[row].any():
-                exact = self.scaled_errors(measured.sample)[row] == 0
-                fault = (
-                    "a percentage of zero" if self.percent and measured.sample.columns[f"{axis}_sd"].all() else "zero"
-                )
-                way_out = f"{axis} is constant, so the line runs where this point has no error. Give it one."
-                with as_no_line(f"constant {axis}"):
-                    measured.sample.refuse_rows(exact, f"{axis}_sd", fault, way_out)
-        best, rival = search(measured.points, measured.counts, anchor is not None, _RIVAL_GAP)
-        if math.isinf(best[1]):
-            raise NoLine(
-                "The points are all in one place, or their cloud is round, with the shape of their errors: "
-                "every line through it fits equally well. Check the columns and the errors.",
-                "round cloud" if measured.points[:2].any() else "one place",
-            )
-        return _describe(self, measured, anchor, best, rival)
+    def estimate_clouds(self, clouds: Clouds, anchor: Anchor, request: Request) -> Estimate:
+        from scipy.special import chdtrc
 
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class YorkEstimate(Estimate):
-    measured: Measured
-    typical_direction: float
-    spread: Spread
-
-    def own_interval(self, name: str, level: float) -> Uncertainty:
-        if name == "analytic":
-            return symmetric(self.spread, t_quantile(level, math.inf))
-        note = f"The standard errors are scaled by √MSWD = {math.sqrt(self.extras['mswd']):.3g}, and the limits use t."
-        return symmetric(self.spread.times(self.extras["mswd"]), t_quantile(level, self.df), {note: True})
-
-    @property
-    def worst_slope(self) -> float:
-        return self.typical_direction
-
-    def refit(self, counts: Floats) -> Changes:
-        frame, points = self.measured.frame, self.measured.points
-        found = np.array([search(points, row, self.anchor is not None, 0.0)[0] for row in counts])
-        cos, sin = np.cos(found[:, 0]), np.sin(found[:, 0])
-        slopes = np.where(np.abs(cos) < ROUNDING, np.inf, sin / cos)
-        heights = (found[:, 4] + sin * self.line.offset_x / frame.unit_x) / cos
-        return Changes(slopes * frame.unit_slope - self.line.slope, heights * frame.unit_y - self.line.offset_y)
-
-
-def _describe(method: Method, measured: Measured, anchor: Anchor, best: Node, rival: Node) -> YorkEstimate:
-    from scipy.special import chdtrc
-
-    sample, cloud, frame, (u, v, x_error, shared, y_error), counts = measured
-    angle, chi2, _, _, distance = best
-    cos, sin = math.cos(angle), math.sin(angle)
-    first, second = cos * shared - sin * x_error, cos * y_error
-    weights = 1 / (first * first + second * second + 1e-200)
-    residuals = (cos * v - sin * u) - distance
-    pulls = weights * residuals
-    shift_u, shift_v = pulls * first * x_error, pulls * (first * shared + second * y_error)
-    weights *= counts
-    total = float(weights.sum())
-    along = cos * (u - shift_u) + sin * (v - shift_v)
-    middle = 0.0 if anchor else float((weights * along).sum()) / total
-    leverage = float((weights * (along - middle) ** 2).sum())
-
-    # The centre is the weighted mean of the adjusted points, where height and slope are uncorrelated.
-    slope = math.inf if abs(cos) < ROUNDING else 0.0 if abs(sin) < ROUNDING else sin / cos
-    line = frame.line(middle * cos - distance * sin, middle * sin + distance * cos, slope)
-    if not v.any():
-        line = line._replace(offset_y=0.0)
-    slope_se = frame.unit_slope / (cos * cos * math.sqrt(leverage)) if leverage else math.inf
-    height_se = 0.0 if anchor else frame.unit_y / (abs(cos) * math.sqrt(total))
-
-    freedom = degrees_of_freedom(int(cloud.n), anchor)
-    mswd, p_value = (chi2 / freedom, float(chdtrc(freedom, chi2))) if freedom else (math.nan, math.nan)
-    notes = []
-    if p_value < _OVERDISPERSED:
-        notes.append(
-            f"The points scatter more than their errors allow (MSWD {mswd:.3g}, p = {p_value:.2g}). "
-            "If that scatter is real, this slope may be biased: fit intrinsic-scatter."
+        sample, (frame, points), minima = (
+            clouds.sample,
+            self.measure(clouds, anchor),
+            clouds.table(len(Minimum._fields)),
         )
-    if rival[1] <= chi2 + _RIVAL_GAP * max(chi2 / cloud.n, 1):
-        notes.append(
-            f"χ² has a rival minimum at the slope {math.tan(rival[0]) * frame.unit_slope:.4g}: {rival[1]:.4g} "
-            f"against {chi2:.4g}. The data hardly choose between the two lines, which the interval may not show."
+        rows, room = np.empty((3, len(sample.x))), new_room(len(sample.x))
+        fit_each(points, clouds.counts, clouds.edges, anchor is not None, room, clouds.status, minima, rows)
+        if clouds.failure:
+            self._refuse(sample, clouds.failure)
+        best = Minimum(*clouds.unpack(minima))
+        cos, sin, distance, middle = best[:4]
+        is_level = (clouds.low_y == frame.origin_y) & (clouds.high_y == frame.origin_y)
+        height = choose(is_level, 0.0, middle * sin + distance * cos)
+        line = frame.line(middle * cos - distance * sin, height, best.slope)
+
+        df = degrees_of_freedom(clouds.n, anchor)
+        df = choose(df > 0, 1.0 * df, math.nan)
+        mswd, p_value = best.chi2 / df, chdtrc(df, best.chi2)
+        extras: dict[str, Any] = {
+            "mswd": mswd,
+            "mswd_p_value": (p_value := float(p_value) if clouds.is_single else p_value),
+        }
+        if clouds.is_single:
+            x, y = sample.x - rows[0] * frame.unit_x, sample.y - rows[1] * frame.unit_y
+            by_input_row, scales = sample.provenance.by_input_row, sample.scales
+            extras["adjusted"] = Points(by_input_row(scales.x.back(x)), by_input_row(scales.y.back(y)))
+            extras["chi2_shares"] = by_input_row(rows[2] / (best.chi2 or math.inf))
+        is_overdispersed = p_value < _OVERDISPERSED
+        has_rival = best.rival_chi2 <= best.chi2 + RIVAL_GAP * larger(best.chi2 / clouds.n, 1.0)
+        notes = clouds.note(is_overdispersed, _overdispersed_note, mswd, p_value)
+        notes |= clouds.note(has_rival, _rival_note, best.rival_angle, frame.unit_slope, best.rival_chi2, best.chi2)
+        is_scaled = is_overdispersed if request.interval == "auto" else df > 0
+        return YorkEstimate(
+            self,
+            sample,
+            line,
+            anchor=anchor,
+            extras=extras,
+            notes=notes,
+            defaults={"scaled": is_overdispersed},
+            frame=frame,
+            points=points,
+            minimum=best,
+            is_scaled=clouds.is_single or is_scaled & (best.slope != math.inf),
+            **clouds.as_fields(),
         )
-    adjusted = (
-        sample.scales.x.back(sample.x - shift_u * frame.unit_x),
-        sample.scales.y.back(sample.y - shift_v * frame.unit_y),
+
+    def _refuse(self, sample: Sample, status: int) -> None:
+        if status in (CONSTANT_X, CONSTANT_Y):
+            axis = "xy"[row := int(status == CONSTANT_Y)]
+            fault = "a percentage of zero" if self.percent and sample.columns[f"{axis}_sd"].all() else "zero"
+            way_out = f"{axis} is constant, so the line runs where this point has no error. Give it one."
+            with as_no_line(OUTCOMES[status]):
+                sample.refuse_rows(self.scaled_errors(sample)[row] == 0, f"{axis}_sd", fault, way_out)
+        raise NoLine(
+            "The points are all in one place, or their cloud is round, with the shape of their errors: "
+            "every line through it fits equally well. Check the columns and the errors.",
+            OUTCOMES[status],
+        )
+
+
+def _overdispersed_note(mswd: float, p_value: float) -> str:
+    return (
+        f"The points scatter more than their errors allow (MSWD {mswd:.3g}, p = {p_value:.2g}). "
+        "If that scatter is real, this slope may be biased: fit intrinsic-scatter."
     )
-    statistics: dict[str, Any] = {
-        "mswd": mswd,
-        "mswd_p_value": p_value,
-        "adjusted": Points(*map(sample.provenance.by_input_row, adjusted)),
-        "chi2_shares": sample.provenance.by_input_row(counts * pulls * residuals / (chi2 or math.inf)),
-    }
-    toward_u, toward_v = (weights * first * x_error).sum(), (weights * (first * shared + second * y_error)).sum()
-    return YorkEstimate(
-        method,
-        sample,
-        line,
-        anchor=anchor,
-        extras=statistics,
-        notes=dict.fromkeys(notes, True),
-        defaults={"scaled": p_value < _OVERDISPERSED},
-        spread=Spread(slope_se, 0.0, height_se),
-        measured=measured,
-        typical_direction=float(toward_v / toward_u) * frame.unit_slope if toward_u else math.inf,
+
+
+def _rival_note(angle: float, unit_slope: float, rival_chi2: float, chi2: float) -> str:
+    return (
+        f"χ² has a rival minimum at the slope {math.tan(angle) * unit_slope:.4g}: {rival_chi2:.4g} "
+        f"against {chi2:.4g}. The data hardly choose between the two lines, which the interval may not show."
     )

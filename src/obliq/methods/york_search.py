@@ -10,48 +10,85 @@ import math
 
 import numpy as np
 
-from obliq.arrays import Floats
-from obliq.kernels import accumulate, kernel
+from obliq.arrays import Floats, Indexes
+from obliq.kernels import accumulate, formula, inlined, kernel
+from obliq.methods.clouds import rows_of
+from obliq.methods.point_errors import Cloud, point_at
 
 _FIRST_NODES = 8
 _MOST_NODES = 4096
-# How deep a dip an unsplit arc may hide, in units of the MSWD: where the best line could be, and where only a rival.
+# An unsplit arc may hide a dip this deep, in units of the MSWD: where the best line could be, and where only a rival.
 _FINE, _COARSE = 1e-5, 0.05
+# These are the tangents of an arc's width after each number of halvings.
+_TANGENTS = np.tan(math.pi / _FIRST_NODES / 2.0 ** np.arange(64))
 
-# Angle, χ², its derivative, Q, and the line's distance from the origin.
 Node = tuple[float, float, float, float, float]
+"""An angle, and there χ², its derivative, Q, and the line's distance from the origin."""
+Room = tuple[Floats, Floats, Indexes]
+"""Working space: a weight for each row, the nodes, and the links between them."""
+
+# These are the rows of the links. An arc goes by the index of its left node; rows 0 and 1 list the arcs still open.
+_RIGHT, _DEPTH = 2, 3
+# This column of the nodes holds the arc's lower bound.
+_BOUND = 5
+
+
+def new_room(rows: int) -> Room:
+    return np.empty(rows), np.empty((2 * _MOST_NODES, 6)), np.empty((4, 2 * _MOST_NODES), np.int64)
+
+
+@formula
+def errors_across(x_error: float, shared: float, y_error: float, cos: float, sin: float) -> tuple[float, float, float]:
+    """The two independent parts of a point's error across the line, and the point's weight."""
+    first, second = cos * shared - sin * x_error, cos * y_error
+    return first, second, 1 / (first * first + second * second + 1e-200)
+
+
+@formula
+def errors_along(x_error: float, shared: float, y_error: float, cos: float, sin: float) -> tuple[float, float]:
+    return sin * shared + cos * x_error, sin * y_error
 
 
 @kernel
-def _evaluate(points: Floats, counts: Floats, anchored: bool, angle: float, weights: Floats) -> Node:
-    u, v, x_error, shared, y_error = points[0], points[1], points[2], points[3], points[4]
+def _evaluate(cloud: Cloud, angle: float, weights: Floats) -> Node:
+    points, counts, start, stop, anchored = cloud
     cos, sin = math.cos(angle), math.sin(angle)
     total = distance = 0.0
-    for i in range(len(u)):
-        first, second = cos * shared[i] - sin * x_error[i], cos * y_error[i]
-        weight = 1 / (first * first + second * second + 1e-200)
-        weights[i] = weight
+    for i in rows_of(start, stop):
+        u, v, x_error, shared, y_error = point_at(points, i)
+        weights[i] = weight = errors_across(x_error, shared, y_error, cos, sin)[2]
         total = accumulate(total, counts[i] * weight)
-        distance = accumulate(distance, counts[i] * weight * (cos * v[i] - sin * u[i]))
+        distance = accumulate(distance, counts[i] * weight * (cos * v - sin * u))
     distance = 0.0 if anchored else distance / total
 
-    chi2 = rise = curvature = 0.0
-    for i in range(len(u)):
-        residual = (cos * v[i] - sin * u[i]) - distance
+    chi2 = derivative = curvature = 0.0
+    for i in rows_of(start, stop):
+        u, v, x_error, shared, y_error = point_at(points, i)
+        residual = (cos * v - sin * u) - distance
         t = weights[i] * residual
-        first_along, second_along = sin * shared[i] + cos * x_error[i], sin * y_error[i]
-        cross = (cos * shared[i] - sin * x_error[i]) * first_along + cos * y_error[i] * second_along
-        pull = counts[i] * t
-        chi2 = accumulate(chi2, pull * residual)
-        rise = accumulate(rise, pull * (t * cross - (sin * v[i] + cos * u[i])))
-        curvature = accumulate(curvature, pull * t * (first_along * first_along + second_along * second_along))
-    return angle, chi2, 2 * rise, curvature, distance
+        first, second, _ = errors_across(x_error, shared, y_error, cos, sin)
+        first_along, second_along = errors_along(x_error, shared, y_error, cos, sin)
+        covariance, score = first * first_along + second * second_along, counts[i] * t
+        chi2 = accumulate(chi2, score * residual)
+        derivative = accumulate(derivative, score * (t * covariance - (sin * v + cos * u)))
+        curvature = accumulate(curvature, score * t * (first_along * first_along + second_along * second_along))
+    return angle, chi2, 2 * derivative, curvature, distance
 
 
-@kernel
-def _floor(left: Node, right: Node) -> float:
-    """A lower bound on χ² between two nodes: each parabola serves the whole arc, or its own half."""
-    whole, half = math.tan(right[0] - left[0]), math.tan((right[0] - left[0]) / 2)
+@inlined
+def _load(nodes: Floats, k: int) -> Node:
+    return nodes[k, 0], nodes[k, 1], nodes[k, 2], nodes[k, 3], nodes[k, 4]
+
+
+@inlined
+def _store(nodes: Floats, k: int, node: Node) -> None:
+    nodes[k, 0], nodes[k, 1], nodes[k, 2], nodes[k, 3], nodes[k, 4] = node
+
+
+@inlined
+def _lower_bound(left: Node, right: Node, depth: int) -> float:
+    """Of χ² between two nodes. Each parabola serves the whole arc, or its own half."""
+    whole, half = _TANGENTS[depth], _TANGENTS[depth + 1]
     from_left, from_right = (
         left[1] + whole * (left[2] - whole * left[3]),
         right[1] - whole * (right[2] + whole * right[3]),
@@ -61,14 +98,14 @@ def _floor(left: Node, right: Node) -> float:
 
 
 @kernel
-def _descend(points: Floats, counts: Floats, anchored: bool, left: Node, right: Node, weights: Floats) -> Node:
+def _descend(cloud: Cloud, left: Node, right: Node, weights: Floats) -> Node:
     """The zero of χ²′ between a falling node and a rising one, by the Illinois rule."""
     fall, rise, last_side = left[2], right[2], 0
     for _ in range(100):
         angle = left[0] + (right[0] - left[0]) * (fall / (fall - rise))
         if not left[0] < angle < right[0] or right[0] - left[0] < 1e-17:
             break
-        node = _evaluate(points, counts, anchored, angle, weights)
+        node = _evaluate(cloud, angle, weights)
         if node[2] < 0:
             left, fall, rise, last_side = node, node[2], rise / 2 if last_side < 0 else rise, -1
         else:
@@ -77,46 +114,56 @@ def _descend(points: Floats, counts: Floats, anchored: bool, left: Node, right: 
 
 
 @kernel
-def search(points: Floats, counts: Floats, anchored: bool, rival_gap: float) -> tuple[Node, Node]:
+def search(cloud: Cloud, rival_gap: float, room: Room) -> tuple[Node, Node]:
     """The best line, and the next best local minimum if that is within rival_gap·max(MSWD, 1) of it.
 
     A missing one has an infinite χ²; the best is missing where every angle fits alike.
     """
-    weights = np.empty(len(counts))
-    n = 0.0
-    for count in counts:
-        n += count
-    # The first nodes avoid the axes and diagonals, where an exact coordinate makes a weight infinite.
-    nodes = [
-        _evaluate(points, counts, anchored, (k / _FIRST_NODES - 0.4871) * math.pi, weights)
-        for k in range(_FIRST_NODES + 1)
-    ]
-    least, most = math.inf, 0.0
-    for node in nodes:
+    weights, nodes, links = room
+    n, least, most = 0.0, math.inf, 0.0
+    for i in rows_of(cloud[2], cloud[3]):
+        n = accumulate(n, cloud[1][i])
+    for k in range(_FIRST_NODES + 1):
+        # The first nodes avoid the axes and diagonals, where an exact coordinate makes a weight infinite.
+        node = _evaluate(cloud, (k / _FIRST_NODES - 0.4871) * math.pi, weights)
+        _store(nodes, k, node)
         least, most = min(least, node[1]), max(most, node[1])
+        links[0, k], links[_RIGHT, k], links[_DEPTH, k] = k, k + 1, 0
+        if k:
+            nodes[k - 1, _BOUND] = _lower_bound(_load(nodes, k - 1), node, links[_DEPTH, k])
     best = rival = (math.nan, math.inf, math.nan, math.nan, math.nan)
     if not most - least > 1e-13 * most:
         return best, rival
 
-    known = 0
-    while known < len(nodes) < _MOST_NODES:
-        known, finer = len(nodes), [nodes[0]]
-        for k in range(1, known):
-            left, right = nodes[k - 1], nodes[k]
-            floor, width, mswd = _floor(left, right), right[0] - left[0], least / n
+    known, size, arcs, side = 0, _FIRST_NODES + 1, _FIRST_NODES, 0
+    while known < size < _MOST_NODES:
+        known, kept = size, 0
+        for place in range(arcs):
+            k, mswd = links[side, place], least / n
+            bound = nodes[k, _BOUND]
+            if bound > least + (rival_gap + 1e-3) * max(mswd, 1.0):
+                continue  # The least χ² can only fall, so this arc is never needed again.
+            links[1 - side, kept], kept = k, kept + 1
+            left, right = _load(nodes, k), _load(nodes, links[_RIGHT, k])
+            width = right[0] - left[0]
             hidden = max(left[3], right[3]) * width * width
-            may_be_best = floor < least and hidden > _FINE * mswd
-            may_be_rival = floor < least + rival_gap * max(mswd, 1.0) and hidden > _COARSE * max(mswd, 1.0)
+            may_be_best = bound < least and hidden > _FINE * mswd
+            may_be_rival = bound < least + rival_gap * max(mswd, 1.0) and hidden > _COARSE * max(mswd, 1.0)
             if (may_be_best or may_be_rival) and width > 1e-14:
-                finer.append(_evaluate(points, counts, anchored, left[0] + width / 2, weights))
-                least = min(least, finer[-1][1])
-            finer.append(right)
-        nodes = finer
+                node, depth = _evaluate(cloud, left[0] + width / 2, weights), links[_DEPTH, k] + 1
+                _store(nodes, size, node)
+                nodes[k, _BOUND] = _lower_bound(left, node, depth)
+                nodes[size, _BOUND] = _lower_bound(node, right, depth)
+                links[_RIGHT, size], links[_RIGHT, k] = links[_RIGHT, k], size
+                links[_DEPTH, size] = links[_DEPTH, k] = depth
+                links[1 - side, kept], kept, size, least = size, kept + 1, size + 1, min(least, node[1])
+        arcs, side = kept, 1 - side
 
-    for k in range(1, len(nodes)):
-        left, right = nodes[k - 1], nodes[k]
-        if left[2] < 0 <= right[2] and _floor(left, right) <= least + (rival_gap + 1e-3) * max(least / n, 1.0):
-            found = _descend(points, counts, anchored, left, right, weights)
+    for place in range(arcs):
+        k = links[side, place]
+        left, right = _load(nodes, k), _load(nodes, links[_RIGHT, k])
+        if left[2] < 0 <= right[2] and nodes[k, _BOUND] <= least + (rival_gap + 1e-3) * max(least / n, 1.0):
+            found = _descend(cloud, left, right, weights)
             if found[1] < best[1]:
                 best, rival = found, best
             elif found[1] < rival[1]:

@@ -1,0 +1,175 @@
+"""York's line in each cloud, with its standard errors, its refits and each row's influence."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from obliq.arrays import Floats, Indexes
+from obliq.core.solver import CONSTANT_X, CONSTANT_Y, ONE_PLACE, ROUND, ROUNDING, SOLVED
+from obliq.core.spread import Changes, Spread
+from obliq.core.uncertainty import Uncertainty, symmetric, t_quantile
+from obliq.kernels import accumulate, formula, kernel
+from obliq.methods.base import Influence
+from obliq.methods.clouds import CloudEstimate, Statuses, rows_of
+from obliq.methods.point_errors import Cloud, Frame, point_at
+from obliq.methods.york_search import Room, errors_across, errors_along, new_room, search
+
+# Another minimum is a rival if its χ² is within this many MSWDs (at least 1) of the best: three standard errors.
+RIVAL_GAP = 9.0
+
+
+class Minimum(NamedTuple):
+    """The best line, in its frame. The fields are arrays for a batch."""
+
+    cos: Any
+    sin: Any
+    distance: Any
+    middle: Any
+    """How far along the line its centre is: the weighted mean of the adjusted points, or the anchor."""
+    slope: Any
+    slope_se: Any
+    height_se: Any
+    direction: Any
+    """The slope of the weighted mean direction in which the points are adjusted."""
+    chi2: Any
+    rival_angle: Any
+    rival_chi2: Any
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class YorkEstimate(CloudEstimate):
+    frame: Frame
+    points: Floats
+    minimum: Minimum
+    is_scaled: Any
+    """Which lines may be given the scaled interval."""
+
+    def own_interval(self, name: str, level: float) -> Uncertainty:
+        spread = Spread(self.minimum.slope_se * self.frame.unit_slope, 0.0, self.minimum.height_se * self.frame.unit_y)
+        if name == "analytic":
+            return symmetric(spread, t_quantile(level, math.inf))
+        notes = self.clouds.note(self.is_scaled, _scaled_note, mswd := self.extras["mswd"])
+        return symmetric(spread.times(mswd), t_quantile(level, self.df), notes)
+
+    @property
+    def worst_slope(self) -> float:
+        direction = self.minimum.direction
+        return math.inf if direction == math.inf else float(direction * self.frame.unit_slope)
+
+    def refit(self, counts: Floats) -> Changes:
+        frame, (angles, distances) = self.frame, (found := np.empty((2, len(counts))))
+        _refit_each(self.points, counts, self.anchor is not None, new_room(counts.shape[1]), found)
+        cos, sin = np.cos(angles), np.sin(angles)
+        slopes = np.where(np.abs(cos) < ROUNDING, np.inf, sin / cos)
+        heights = (distances + sin * self.line.offset_x / frame.unit_x) / cos
+        return Changes(slopes * frame.unit_slope - self.line.slope, heights * frame.unit_y - self.line.offset_y)
+
+    def influence(self) -> Influence:
+        """One Newton step in the line's angle and distance, with the observed Hessian of χ²/2.
+
+        As for weighted Deming, each score is divided by 1 − h, h being the row's diagonal of the hat matrix.
+        """
+        by_row, is_free = self.clouds.by_row, self.anchor is None
+        cos, sin, distance, middle = map(by_row, self.minimum[:4])
+        u, v, x_error, shared, y_error = self.points
+
+        def total(values: Floats) -> Any:
+            return by_row(self.total(values))
+
+        with np.errstate(all="ignore"):
+            weights, residuals, _, _, along = _adjust(u, v, x_error, shared, y_error, cos, sin, distance)
+            scores, total_weight = weights * residuals, total(weights)
+            # A score changes with the angle by −weight·reflected, since the weight changes too.
+            reflected = 2 * along - (cos * u + sin * v)
+            pivot = is_free * total(weights * reflected) / total_weight
+            variance_along = sum(part * part for part in errors_along(x_error, shared, y_error, cos, sin))
+            information = total(weights * (reflected - pivot) ** 2 - scores * scores * variance_along)
+            leverage = weights * (along - middle) ** 2
+            leverage /= total(leverage)
+            remainder = 1 - leverage - is_free * weights / total_weight
+            scores = scores / np.where(remainder < 1e-12, np.nan, remainder)
+            turns = scores * (along - pivot) / information
+            lifts = is_free * scores / total_weight + (middle - pivot) * turns
+            unit_slope, unit_y = by_row(self.frame.unit_slope), by_row(self.frame.unit_y)
+            return Influence(turns * (unit_slope / (cos * cos)), lifts * (unit_y / cos), leverage)
+
+
+def _scaled_note(mswd: float) -> str:
+    return f"The standard errors are scaled by √MSWD = {math.sqrt(mswd):.3g}, and the limits use t."
+
+
+@formula
+def _adjust(u: Any, v: Any, x_error: Any, shared: Any, y_error: Any, cos: Any, sin: Any, distance: Any) -> Any:
+    """A point's weight and residual, its likeliest errors in u and v per unit of score, and its place on the line."""
+    first, second, weight = errors_across(x_error, shared, y_error, cos, sin)
+    residual, in_u, in_v = (cos * v - sin * u) - distance, first * x_error, first * shared + second * y_error
+    score = weight * residual
+    return weight, residual, in_u, in_v, cos * (u - score * in_u) + sin * (v - score * in_v)
+
+
+@kernel
+def _constant_status(cloud: Cloud) -> int:
+    """A constant variable puts the line along an axis, where a point that is exact in it has no error."""
+    varies_u = varies_v = exact_u = exact_v = False
+    for i in rows_of(cloud[2], cloud[3]):
+        u, v, x_error, shared, y_error = point_at(cloud[0], i)
+        varies_u, varies_v = varies_u | (u != 0), varies_v | (v != 0)
+        exact_u, exact_v = exact_u | (x_error == 0), exact_v | ((shared == 0) & (y_error == 0))
+    if exact_u and not varies_u:
+        return CONSTANT_X
+    return CONSTANT_Y if exact_v and not varies_v else SOLVED if varies_u or varies_v else ONE_PLACE
+
+
+@kernel
+def fit_each(
+    points: Floats,
+    counts: Floats,
+    edges: Indexes,
+    anchored: bool,
+    room: Room,
+    status: Statuses,
+    minima: Floats,
+    rows: Floats,
+) -> None:
+    """Fill in a `Minimum` for each cloud. `rows` is left with the last cloud's errors in u and v, and terms of χ²."""
+    for k in range(len(status)):
+        start, stop = edges[k], edges[k + 1]
+        cloud = points, counts, start, stop, anchored
+        if status[k] == SOLVED:
+            status[k] = _constant_status(cloud)
+        if status[k] != SOLVED:
+            continue
+        (angle, chi2, _, _, distance), rival = search(cloud, RIVAL_GAP, room)
+        if chi2 == math.inf:
+            status[k] = ROUND
+            continue
+        cos, sin = math.cos(angle), math.sin(angle)
+        total = middle = toward_u = toward_v = information = 0.0
+        for i in rows_of(start, stop):
+            u, v, x_error, shared, y_error = point_at(points, i)
+            weight, residual, in_u, in_v, along = _adjust(u, v, x_error, shared, y_error, cos, sin, distance)
+            score, weight, j = weight * residual, counts[i] * weight, i - np.uint64(start)
+            rows[0, j], rows[1, j], rows[2, j] = score * in_u, score * in_v, counts[i] * score * residual
+            total, middle = accumulate(total, weight), accumulate(middle, weight * along)
+            toward_u, toward_v = accumulate(toward_u, weight * in_u), accumulate(toward_v, weight * in_v)
+        middle = 0.0 if anchored else middle / total
+        for i in rows_of(start, stop):
+            u, v, x_error, shared, y_error = point_at(points, i)
+            weight, _, _, _, along = _adjust(u, v, x_error, shared, y_error, cos, sin, distance)
+            information = accumulate(information, counts[i] * weight * (along - middle) * (along - middle))
+        slope = math.inf if abs(cos) < ROUNDING else 0.0 if abs(sin) < ROUNDING else sin / cos
+        slope_se = 1 / (cos * cos * math.sqrt(information))
+        height_se = 0.0 if anchored else 1 / (abs(cos) * math.sqrt(total))
+        direction = toward_v / toward_u if toward_u else math.inf
+        found = cos, sin, distance, middle, slope, slope_se, height_se, direction, chi2, rival[0], rival[1]
+        for field in range(len(found)):
+            minima[field, k] = found[field]
+
+
+@kernel
+def _refit_each(points: Floats, counts: Floats, anchored: bool, room: Room, found: Floats) -> None:
+    for k in range(len(counts)):
+        best = search((points, counts[k], np.int64(0), counts.shape[1], anchored), 0.0, room)[0]  # type: ignore[arg-type]
+        found[0, k], found[1, k] = best[0], best[4]
