@@ -1,6 +1,10 @@
-"""York and resampling beside odrpack and R's mcr, on simulated data."""
+"""York, batches and resampling beside odrpack, NumPy and R's mcr, on simulated data."""
 
+import os
+import time
+from contextlib import contextmanager
 from functools import partial
+from unittest import mock
 
 import numpy as np
 from odrpack import odr_fit
@@ -8,6 +12,7 @@ from r_peer import r_time
 from timing import HEADER, best_times, report, show_seconds
 
 import obliq
+from obliq import kernels
 
 
 def assays(n):
@@ -17,14 +22,80 @@ def assays(n):
     return rng.normal(level, x_sd), rng.normal(0.2 + 1.1 * level, y_sd), x_sd, y_sd
 
 
-def main():
-    print(HEADER)
-    for n, target in ((30, None), (10**5, 10)):
+def york_in_numpy(x, y, x_sd, y_sd):
+    """Ten rounds of York's formula on every row of a table at once, with no search and no errors."""
+    x_var, y_var, slope = x_sd**2, y_sd**2, np.ones((len(x), 1))
+    for _ in range(10):
+        weights = 1 / (y_var + slope**2 * x_var)
+        total = weights.sum(1, keepdims=True)
+        u, v = x - (weights * x).sum(1, keepdims=True) / total, y - (weights * y).sum(1, keepdims=True) / total
+        weighted = weights * weights * (u * y_var + slope * v * x_var)
+        slope = (weighted * v).sum(1, keepdims=True) / (weighted * u).sum(1, keepdims=True)
+    return slope
+
+
+@contextmanager
+def timing_kernels(seconds):
+    """On one thread, list the time of each call from Python to a kernel of the methods."""
+    call = kernels._Kernel.__call__
+
+    def timed(kernel, *arguments):
+        start, result = time.perf_counter(), call(kernel, *arguments)
+        if kernel.__module__.startswith("obliq.methods"):
+            seconds.append(time.perf_counter() - start)
+        return result
+
+    with mock.patch.object(kernels._Kernel, "__call__", timed), mock.patch.dict(os.environ, OBLIQ_THREADS="1"):
+        yield
+
+
+def whole_and_kernels(job):
+    with timing_kernels(seconds := []):
+        start = time.perf_counter()
+        job()
+        return time.perf_counter() - start, sum(seconds)
+
+
+def each_method(x_sd, y_sd):
+    errors = {"x_sd": x_sd, "y_sd": y_sd}
+    return (
+        obliq.York(**errors),
+        obliq.WeightedDeming(x_cv=1, y_cv=1),
+        obliq.BCES(**errors, line="orthogonal"),
+        obliq.IntrinsicScatter(**errors),
+    )
+
+
+def batches():
+    print(
+        "\n| 10,000 fits of 20 points | All threads | One thread | Its kernels | Ratio |\n|---|---|---|---|---|"
+    )
+    x, y, x_sd, y_sd = assays(200_000)
+    keys, rows = np.arange(len(x)) // 20, slice(10_019)
+    for whole, part in zip(each_method(x_sd, y_sd), each_method(x_sd[rows], y_sd[rows]), strict=True):
+        for name, job in (
+            ("groups", partial(obliq.fit_groups, x, y, whole, by=keys)),
+            ("windows", partial(obliq.fit_rolling, x[rows], y[rows], part, window=20, interval="auto")),
+        ):
+            times = *best_times(job, rounds=3), *min(whole_and_kernels(job) for _ in range(3))
+            print(f"| {whole.name}, {name} |", *(f"{show_seconds(t)} |" for t in times), f"{times[1] / times[2]:.1f} |")
+
+
+def york():
+    x, y, x_sd, y_sd = columns = assays(200_000)
+    peer = partial(york_in_numpy, *(column.reshape(-1, 20) for column in columns))
+    own = partial(obliq.fit_groups, x, y, obliq.York(x_sd=x_sd, y_sd=y_sd), by=np.arange(len(x)) // 20)
+    report("York, 10,000 groups of 20", "ten NumPy iterations", *best_times(peer, own), 1)
+    for n, target in ((30, 2), (10**5, 10)):
         x, y, x_sd, y_sd = assays(n)
         peer = partial(odr_fit, lambda x, b: b[0] + b[1] * x, x, y, [0.0, 1.0], weight_x=x_sd**-2, weight_y=y_sd**-2)
-        times = best_times(peer, partial(obliq.fit, x, y, obliq.York(x_sd=x_sd, y_sd=y_sd)), rounds=3)
+        times = best_times(peer, partial(obliq.fit, x, y, obliq.York(x_sd=x_sd, y_sd=y_sd)), rounds=9)
         report(f"York, {n:,} points", "odrpack", *times, target)
 
+
+def main():
+    print(HEADER)
+    york()
     for job, n, method, name, interval, target in (
         ("Deming jackknife, 5,000 points", 5000, obliq.Deming(lam=1), "Deming", "jackknife", 500),
         ("Deming bootstrap, 1,000 points × 1,999", 1000, obliq.Deming(lam=1), "Deming", "bootstrap", 10),
@@ -38,15 +109,10 @@ def main():
         report(job, "mcr", r_time("mcr", call, x, y), *own, target)
 
     x, y, x_sd, y_sd = assays(10**6)
-    errors = {"x_sd": x_sd, "y_sd": y_sd}
-    methods = (
-        obliq.York(**errors),
-        obliq.WeightedDeming(x_cv=1, y_cv=1),
-        obliq.BCES(**errors, line="orthogonal"),
-        obliq.IntrinsicScatter(**errors),
-    )
+    methods = each_method(x_sd, y_sd)
     times = {method.name: best_times(partial(obliq.fit, x, y, method), rounds=2)[0] for method in methods}
     print("\nAt 10⁶ points, with the default interval:", ", ".join(f"{k} {show_seconds(v)}" for k, v in times.items()))
+    batches()
 
 
 if __name__ == "__main__":

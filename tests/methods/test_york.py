@@ -128,7 +128,7 @@ def test_degenerate_clouds():
         ({"y_sd": [1, math.inf, 1, 1]}, "y_sd is infinite in row 2"),
         ({"y_sd": [1, 1]}, "length"),
         ({"y_sd": 1e90}, "proportion"),
-        ({"y_sd": None}, "needs x_sd and y_sd"),
+        ({"y_sd": None}, "needs `x_sd` and `y_sd`"),
     ],
 )
 def test_bad_errors_are_refused_by_row(method, change, cause):

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from obliq.core.uncertainty import Uncertainty
 from obliq.data.scales import Scales
 from obliq.data.variables import Variables
-from obliq.elementwise import anywhere
 from obliq.fitting.result import EXTRAS_WITH_FIELDS, Fit
 from obliq.intervals import measure
 from obliq.methods.base import Anchor, Estimate, Method
@@ -43,9 +42,11 @@ def findings(estimate: Estimate, request: Request, through: Any) -> Findings:
         "n": estimate.n,
         **estimate.extras,
     }
-    if any(intervals):
+    # Every block of a batch must give the same names, even if none of its clouds has a line.
+    is_batch = not isinstance(estimate.status, int)
+    if any(intervals) or (is_batch and request.interval):
         numbers |= uncertainty.coefficients(line)
-        numbers |= estimate.extra_limits(request.level) if anywhere(estimate.df > 0) else {}
+        numbers |= estimate.extra_limits(request.level) if is_batch or estimate.df > 0 else {}
     notes = {**estimate.notes, VERTICAL_NOTE: abs(line.slope) == math.inf, **uncertainty.notes}
     return Findings(numbers, notes, intervals, uncertainty)
 

@@ -124,12 +124,30 @@ def _newton_step(state: Floats, anchored: bool, with_scatter: bool) -> float:
 
 
 @kernel
-def maximise(cloud: Cloud, here: Five, hold_scatter: bool, state: Floats) -> tuple[float, Five]:
+def _line_search(cloud: Cloud, here: Five, height: float, state: Floats) -> tuple[Five, float]:
+    """Halve the step until the likelihood does not fall, with both variances in bounds. Failure gives NaN."""
+    step = state[STEP, 0], state[STEP, 1], state[STEP, 2], state[STEP, 3], state[STEP, 4]
+    to_zero = -here[SCATTER_VARIANCE] / step[SCATTER_VARIANCE] if step[SCATTER_VARIANCE] < 0 else math.inf
+    length = min(1.0, to_zero)
+    if step[X_VARIANCE] < 0:
+        length = min(length, -0.9 * here[X_VARIANCE] / step[X_VARIANCE])
+    for _ in range(30):
+        moved = add_five(here, length, step)
+        there = moved[0], moved[1], moved[2], moved[3], 0.0 if length == to_zero else moved[4]
+        new_height = evaluate(cloud, there, state)
+        if new_height >= height - 1e-12 * (abs(height) + 1):
+            return there, new_height
+        length /= 2
+    return here, math.nan
+
+
+@kernel
+def maximise(cloud: Cloud, start: Five, hold_scatter: bool, state: Floats) -> tuple[float, Five]:
     """The peak's height and place, by Newton's method with σ² ≥ 0.
 
     The height is NaN if it does not settle, as when τ² runs to 0.
     """
-    height, anchored = evaluate(cloud, here, state), cloud[4]
+    here, height, anchored = start, evaluate(cloud, start, state), cloud[4]
     # A profile needs the height of its peak alone, which is off by half the gain.
     tolerance = 1e-7 if hold_scatter else _SETTLED * max(1.0, (cloud[3] - cloud[2]) / 100)
     for _ in range(_MOST_STEPS):
@@ -140,17 +158,8 @@ def maximise(cloud: Cloud, here: Five, hold_scatter: bool, state: Floats) -> tup
             gain = _newton_step(state, anchored, np.bool_(False))  # type: ignore[arg-type]
         if not gain > tolerance:
             return height if gain >= 0 and math.isfinite(height) else math.nan, here
-
-        step = state[STEP, 0], state[STEP, 1], state[STEP, 2], state[STEP, 3], state[STEP, 4]
-        to_zero = -here[SCATTER_VARIANCE] / step[SCATTER_VARIANCE] if step[SCATTER_VARIANCE] < 0 else math.inf
-        length = min(1.0, to_zero, -0.9 * here[X_VARIANCE] / step[X_VARIANCE] if step[X_VARIANCE] < 0 else 1.0)
-        for _ in range(30):
-            there = add_five(here, length, step)
-            there = there[0], there[1], there[2], there[3], 0.0 if length == to_zero else there[4]
-            if (new_height := evaluate(cloud, there, state)) >= height - 1e-12 * (abs(height) + 1):
-                break
-            length /= 2
-        else:
+        there, new_height = _line_search(cloud, here, height, state)
+        if math.isnan(new_height):
             return height if gain < 1e-8 else math.nan, here
         here, height = there, new_height
     return math.nan, here

@@ -114,7 +114,7 @@ def fit_each(
     points: Floats,
     levels: Floats,
 ) -> None:
-    """`errors` is x_cv, y_cv and lam. The anchor is NaN if there is none. Points and levels are in the clouds' units."""
+    """`errors` is x_cv, y_cv and lam. No anchor is given as NaN. Points and levels are in the clouds' units."""
     anchored, weights = not math.isnan(anchor[0]), np.empty(len(x))
     for k in range(len(status)):
         if status[k] != SOLVED:
