@@ -67,9 +67,7 @@ def each_method(x_sd, y_sd):
 
 
 def batches():
-    print(
-        "\n| 10,000 fits of 20 points | All threads | One thread | Its kernels | Ratio |\n|---|---|---|---|---|"
-    )
+    print("\n| 10,000 fits of 20 points | All threads | One thread | Its kernels | Ratio |\n|---|---|---|---|---|")
     x, y, x_sd, y_sd = assays(200_000)
     keys, rows = np.arange(len(x)) // 20, slice(10_019)
     for whole, part in zip(each_method(x_sd, y_sd), each_method(x_sd[rows], y_sd[rows]), strict=True):
