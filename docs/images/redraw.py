@@ -9,7 +9,7 @@ import obliq
 from obliq.show.figures.groups import SIZE
 from obliq.show.figures.kinds import draw
 from obliq.show.figures.page import offscreen_axes, to_bytes
-from obliq.studies.scene import Scene
+from obliq.studies.figures import study_figure
 
 HERE = Path(__file__).parent
 EXAMPLE = HERE.parents[1] / "examples" / "simulated_assays.csv"
@@ -31,6 +31,8 @@ def save(ax, name):
 
 
 for kind, method in FIGURES.items():
-    save(draw(kind, Scene("reference", "candidate", data=EXAMPLE, interval="auto"), method, offscreen_axes), kind)
+    save(
+        draw(study_figure(kind, "reference", "candidate", method, data=EXAMPLE, interval="auto"), offscreen_axes), kind
+    )
 leaves = {"data": EXAMPLE.with_name("simulated_leaves.csv"), "by": "site", "log": "xy"}
 save(obliq.plot.groups("mass", "area", "sma", ax=offscreen_axes(SIZE), **leaves), "groups")

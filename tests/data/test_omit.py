@@ -37,7 +37,7 @@ def path(tmp_path):
 @pytest.fixture(params=["frame", "file", "streamed", "dask"])
 def data(request, path, monkeypatch):
     if request.param == "streamed":
-        monkeypatch.setattr("obliq.data.parts.FEWEST_STREAMED_ROWS", 1)
+        monkeypatch.setattr("obliq.data.streaming.FEWEST_STREAMED_ROWS", 1)
     return {"frame": FRAME, "dask": dd.from_pandas(FRAME, npartitions=3)}.get(request.param, path)
 
 

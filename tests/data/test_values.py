@@ -184,7 +184,7 @@ def test_a_files_units_count(streamed, tmp_path, monkeypatch):
     pd.DataFrame({"x": X, "y": Y, "e": 1000 * SD}).to_parquet(path := tmp_path / "a.parquet")
     table = obliq.open_table(path)
     table.unit = {"x": u.km, "e": u.m}.get
-    monkeypatch.setattr("obliq.data.parts.FEWEST_STREAMED_ROWS", 1 if streamed else 1000)
+    monkeypatch.setattr("obliq.data.streaming.FEWEST_STREAMED_ROWS", 1 if streamed else 1000)
     found = fit("x", "y", Deming(x_sd=300 * u.m, y_sd=0.5), data=table, through=(2000 * u.m, 3))
     assert_same(found, fit(X, Y, Deming(x_sd=0.3, y_sd=0.5), through=(2, 3)))
     assert found.x_unit == "km"

@@ -17,7 +17,7 @@ from obliq.io.table import FileTable
 @pytest.fixture
 def streamed(monkeypatch):
     """Any file streams, and cannot be read whole."""
-    monkeypatch.setattr("obliq.data.parts.FEWEST_STREAMED_ROWS", 0)
+    monkeypatch.setattr("obliq.data.streaming.FEWEST_STREAMED_ROWS", 0)
     monkeypatch.delattr(FileTable, "_read_whole")
 
 
@@ -47,7 +47,7 @@ def test_one_line(frame, tmp_path, streamed, method, options):
 
 @pytest.mark.parametrize("kept", [0, 10**9])
 def test_csv_globs_and_the_other_verbs(frame, tmp_path, streamed, monkeypatch, kept):
-    monkeypatch.setattr("obliq.data.parts._KEPT_BYTES", kept)
+    monkeypatch.setattr("obliq.data.streaming._KEPT_BYTES", kept)
     pattern = in_files(frame, tmp_path / "parts", "csv") / "part*.csv"
     found, expected = obliq.compare_lines("x", "y", data=pattern), obliq.compare_lines("x", "y", data=frame)
     for name, fit in expected.fits.items():
@@ -109,7 +109,7 @@ def test_memory_does_not_grow_with_the_rows(rng, tmp_path):
 def test_a_method_that_needs_all_rows_says_so_first(tmp_path, monkeypatch, command):
     pl.DataFrame({"x": np.arange(1e6), "y": np.arange(1e6)}).write_parquet(path := tmp_path / "large.parquet")
     monkeypatch.setattr("obliq.memory.available_bytes", lambda: 10**8)
-    monkeypatch.setattr("obliq.data.parts.FEWEST_STREAMED_ROWS", 0)
+    monkeypatch.setattr("obliq.data.streaming.FEWEST_STREAMED_ROWS", 0)
     monkeypatch.delattr(FileTable, "_read_whole")
     code, _, message = command("fit", path, "--method", "theil-sen")
     assert (code, "needs all the rows in memory" in message) == (2, True)

@@ -215,7 +215,7 @@ def test_a_new_figure_is_pyplots_and_a_refusal_leaves_none(cloud):
     pyplot.switch_backend("agg")
     with pytest.raises(obliq.ObliqError, match="only method that can be marked"):
         plot.error_ratio(*cloud, "sma")
-    with pytest.raises(obliq.ObliqError, match="takes no level"):
+    with pytest.raises(obliq.ObliqError, match="takes no `level`"):
         plot.lines(*cloud, level=0.9)
     with pytest.raises(obliq.ObliqError, match="has no interval 'rank'"):
         plot.error_ratio(*cloud, interval="rank")

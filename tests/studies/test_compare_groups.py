@@ -179,8 +179,8 @@ def test_many_groups_are_not_paired(rng):
     ("change", "message"),
     [
         ({"method": "y-on-x"}, "for sma and orthogonal"),
-        ({"through": (0, 0)}, "takes no through"),
-        ({"by": None}, "by is None"),
+        ({"through": (0, 0)}, "takes no `through`"),
+        ({"by": None}, "`by` is None"),
         ({"by": ["a"] * 8}, "only 'a' has"),
         ({"by": range(8)}, "none has.*fewer than 3"),
         ({"test_slope": 0}, "cannot be"),
@@ -259,7 +259,7 @@ def test_notes_on_what_could_mislead():
     by = ["a"] * 5 + ["b"] * 4 + ["NA"] * 3
     found = compare_groups(x, y, "sma", by=by)
     assert found.elevation.small_sample_p_value > 0.05 > min(pair.elevation.adjusted_p_value for pair in found.pairs)
-    for words in ("'NA' is taken as a group", "elevation, but that of a pair does", "'exact' is smatr's"):
+    for words in ("'NA' is taken as a group", "elevation, but that of a pair does", '`interval="exact"` is smatr'):
         assert any(words in note for note in found.notes)
     assert not any("smatr" in note for note in compare_groups(x, y, "sma", by=by, interval="exact").notes)
     assert compare_groups("mass", "area", "sma", by="site", data=LEAVES, log="xy").notes == ()

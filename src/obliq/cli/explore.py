@@ -10,7 +10,7 @@ from obliq.cli.method_flags import MethodChoice
 from obliq.cli.options import Settings, Source, option, some_flags
 from obliq.cli.output import check_output, say, say_notes, whole_file
 from obliq.cli.terms import flag_name
-from obliq.methods.base import Method
+from obliq.fitting.result import Fit
 
 EXAMPLES = [
     "obliq explore assay.csv -o page.html",
@@ -30,20 +30,20 @@ def command(
 ) -> None:
     """Write one offline page on which to drag the direction of projection. --method sets the starting line."""
     from obliq.show.explorer import explorer_page
-    from obliq.show.explorer.scene import build_scene
+    from obliq.studies.explorer import explore
 
     check_output(output, source.file, (".html", ".htm"))
     method = choice.build()
     table, x, y = source.open(settings.counts, settings.omit, *choice.columns)
-    scene = build_scene(x, y, method, data=table, **asdict(settings))
+    study = explore(x, y, method, data=table, **asdict(settings))
 
     file = f"./{source.file}" if source.file.startswith("-") and source.file != "-" else source.file
     reading = {name: value for name, value in _given(source).items() if name not in ("file", "x", "y")}
     words = ["obliq", "fit", file, "-x", x, "-y", y, *_flags(reading | _given(settings))]
-    page = explorer_page(scene, shlex.join(words), _method_flags, from_stdin=file == "-")
+    page = explorer_page(study, shlex.join(words), _method_flags, from_stdin=file == "-")
     with whole_file(output) as written:
         written.write(page.encode())
-    say_notes(scene.notes)
+    say_notes(study.notes)
     say(f"Wrote {output}. Open it in a browser.")
 
 
@@ -62,5 +62,5 @@ def _flags(arguments: Mapping[str, Any]) -> list[str]:
     return words
 
 
-def _method_flags(method: Method) -> str:
-    return shlex.join(_flags({"method": method.name, **method.parameters}))
+def _method_flags(fit: Fit) -> str:
+    return shlex.join(_flags({"method": fit.method, **fit.parameters}))

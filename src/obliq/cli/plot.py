@@ -9,7 +9,7 @@ from obliq.cli.options import Settings, Source, option
 from obliq.cli.output import check_output, say_notes
 from obliq.cli.terms import flag_name
 from obliq.errors import ObliqError
-from obliq.studies.scene import Scene
+from obliq.studies.figures import WITHOUT_METHOD, study_figure
 
 EXAMPLES = [
     "obliq plot assay.csv -o lines.png",
@@ -19,7 +19,6 @@ EXAMPLES = [
 ]
 
 _KINDS = ("lines", "fit", "band", "residuals", "projections", "diameters", "sheared", "error-ratio")
-_WITHOUT_METHOD = ("lines", "sheared", "error-ratio")
 _WITH_INTERVAL = ("fit", "band", "error-ratio")
 _KIND_HELP = f"{', '.join(_KINDS)}. The default is fit with --method, and lines without."
 
@@ -38,16 +37,16 @@ def command(
     table, x, y = source.open(settings.counts, settings.omit, *choice.columns)
     keywords = settings.keywords()
     keywords.setdefault("interval", "auto" if kind in _WITH_INTERVAL else None)
-    scene = Scene(x, y, method, data=table, **keywords)
+    study = study_figure(kind, x, y, method, data=table, **keywords)
 
     from obliq.show.figures.kinds import draw
     from obliq.show.figures.page import offscreen_axes
 
-    write_figure(draw(kind, scene, method, offscreen_axes), output, scene.x_name + scene.y_name)
-    notes = scene.notes
-    if dropped := scene.sample.provenance.n_dropped:
+    write_figure(draw(study, offscreen_axes), output, study.cloud.name("x") + study.cloud.name("y"))
+    notes = study.notes
+    if dropped := study.cloud.sample.provenance.n_dropped:
         notes.append(f"{dropped:,} incomplete {'row was' if dropped == 1 else 'rows were'} dropped.")
-    if omitted := scene.sample.provenance.n_omitted:
+    if omitted := study.cloud.sample.provenance.n_omitted:
         notes.append(f"{omitted:,} {'row was' if omitted == 1 else 'rows were'} omitted from the fit.")
     say_notes(notes)
 
@@ -58,7 +57,7 @@ def _check_kind(given: str | None, has_method: bool, settings: Settings) -> str:
         raise ObliqError(f"There is no figure {given!r}. Choose --kind from {', '.join(_KINDS)}.")
     if has_method and kind == "lines":
         raise ObliqError("--kind lines always draws the same three lines. Leave out --method, or choose --kind fit.")
-    if not has_method and kind not in _WITHOUT_METHOD:
+    if not has_method and kind not in WITHOUT_METHOD:
         raise ObliqError(f"--kind {kind} draws one line. Choose it with --method, such as orthogonal.")
     for name in ("interval", "level", "resamples", "rng"):
         if kind not in _WITH_INTERVAL and getattr(settings, name) != getattr(Settings(), name):

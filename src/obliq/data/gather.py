@@ -10,7 +10,7 @@ import numpy as np
 from obliq.data.alignment import refuse_unaligned
 from obliq.data.by import key_arguments
 from obliq.data.containers import holds_uncertain, row_namer
-from obliq.data.omit import Marks, omitted_rows, read_marks
+from obliq.data.omit import OmitMarks, omitted_rows, read_marks
 from obliq.data.provenance import Missing, Provenance
 from obliq.data.sample import Sample
 from obliq.data.scales import LINEAR, Scales
@@ -211,7 +211,7 @@ class Selection:
         return tuple(notes)
 
     def _grouping(
-        self, keys: Sequence[tuple[str, Any]], length: int, locate: Callable[[int], str], marks: Marks | None
+        self, keys: Sequence[tuple[str, Any]], length: int, locate: Callable[[int], str], marks: OmitMarks | None
     ) -> "Grouping":
         from obliq.data.key_columns import as_keys
         from obliq.data.keys import group_rows

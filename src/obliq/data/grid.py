@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from obliq.data.alignment import refuse_other_dimensions, refuse_unaligned
 from obliq.data.gather import Selection, refuse_distributed
-from obliq.data.omit import Marks, read_marks
+from obliq.data.omit import OmitMarks, read_marks
 from obliq.data.provenance import Provenance
 from obliq.data.sample import Sample
 from obliq.data.tables import as_table
@@ -18,7 +18,7 @@ from obliq.data.variables import Variables, describe
 from obliq.errors import ObliqError
 
 
-class Grid:
+class SeriesArray:
     """The arguments are those of `gather`. They broadcast, except that a one-dimensional one lies along the axis."""
 
     def __init__(
@@ -70,7 +70,7 @@ class Grid:
         sample = Sample(
             columns, Variables(selection.labels), Provenance(partial(self._locate, some.start), selection.missing)
         )
-        marks = None if self.omits is None else Marks(self.omits[some].ravel())
+        marks = None if self.omits is None else OmitMarks(self.omits[some].ravel())
         return sample.without(marks).prepared(selection.scales)
 
     def _locate(self, first: int, row: int) -> str:

@@ -15,7 +15,7 @@ _KEEPS = frozenset({"", "false", "f", "no", "n", "none", "na", "n/a", "#n/a", "<
 _OMITS = frozenset({"true", "yes", "1", "1.0"})
 
 
-class Marks(NamedTuple):
+class OmitMarks(NamedTuple):
     omits: Mask
     words: Any = None
     """The cell of each omitted row, unless all are truth values or numbers."""
@@ -43,21 +43,21 @@ class Omitted(NamedTuple):
         return np.where(has_place, x, np.nan), np.where(has_place, y, np.nan)
 
 
-def read_marks(values: Any) -> Marks:
+def read_marks(values: Any) -> OmitMarks:
     """Of any shape. What is empty, missing, 0, false or no keeps its row, and anything else omits it."""
     values = unwrapped(values)
     if is_a(values, "polars", "Series"):  # A file's column has few distinct cells, and may have many rows.
         text = values.cast(str)
         omits = text.is_in([cell for cell in text.unique() if _omits(cell)]).fill_null(False)
-        return Marks(omits.to_numpy(), text.filter(omits))
+        return OmitMarks(omits.to_numpy(), text.filter(omits))
     cells = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
     if not cells.ndim:
         raise ObliqError("omit is a single value. Give true or a reason for each point, or a column's name.")
     is_given = ~np.ma.getmaskarray(values) if isinstance(values, np.ma.MaskedArray) else True
     if cells.dtype.kind in "biuf":
-        return Marks((cells != 0) & (cells == cells) & is_given)
+        return OmitMarks((cells != 0) & (cells == cells) & is_given)
     omits = np.fromiter(map(_omits, cells.flat), bool, cells.size).reshape(cells.shape) & is_given
-    return Marks(omits, cells[omits])
+    return OmitMarks(omits, cells[omits])
 
 
 def omitted_rows(values: Any) -> Mask:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from obliq.arrays import Floats, Mask
-from obliq.data.omit import Marks, Omitted
+from obliq.data.omit import OmitMarks, Omitted
 from obliq.data.provenance import Provenance
 from obliq.data.rows import find_present, keep_rows
 from obliq.data.scales import LINEAR, Scales
@@ -117,7 +117,7 @@ class Sample:
         of_input = self.provenance.of_input(present, True)
         return self._select(present, n_dropped=n_dropped, present=of_input, is_complete=True)
 
-    def without(self, marks: Marks | None) -> "Sample":
+    def without(self, marks: OmitMarks | None) -> "Sample":
         """With the omitted rows set aside. This comes before every check, so that they may hold anything."""
         if marks is None:
             return self

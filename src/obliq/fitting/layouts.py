@@ -10,7 +10,7 @@ from obliq.arrays import Indexes
 from obliq.core.ends import window_ends
 from obliq.core.stack import summarise_windows
 from obliq.core.summary import Summary
-from obliq.data.grid import Grid
+from obliq.data.grid import SeriesArray
 from obliq.data.parts import Parts
 from obliq.data.provenance import Provenance
 from obliq.data.sample import Sample
@@ -72,7 +72,7 @@ class GroupsInParts(Layout):
 
 
 class Axis(Layout):
-    def __init__(self, grid: Grid, needs_rows: bool) -> None:
+    def __init__(self, grid: SeriesArray, needs_rows: bool) -> None:
         self.variables, self.count, self.block = grid.variables, grid.count, _block_of(grid.length, grid.count)
         self.n_omitted = None if grid.omits is None else grid.omits.sum(axis=1)
         self._grid, self._needs_rows = grid, needs_rows

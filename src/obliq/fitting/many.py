@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from obliq.data.frames import FrameKind
-from obliq.data.grid import Grid
+from obliq.data.grid import SeriesArray
 from obliq.data.parts import Parts
 from obliq.data.provenance import Missing
 from obliq.data.values import as_number
@@ -178,7 +178,9 @@ def fit_axis(
     [2.0, -3.0]
     """
     job = _job(method, through, interval, level, resamples, rng)
-    grid = Grid(x, y, axis, data=data, counts=counts, omit=omit, log=log, missing=missing, **job.method.reading())
+    grid = SeriesArray(
+        x, y, axis, data=data, counts=counts, omit=omit, log=log, missing=missing, **job.method.reading()
+    )
 
     def name_of(index: int) -> str:
         return f"Fit {[int(i) for i in np.unravel_index(index, grid.shape)]}"

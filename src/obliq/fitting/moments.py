@@ -12,9 +12,9 @@ from obliq.core.ellipse import Ellipse, as_count
 from obliq.core.line import Points, direction_of
 from obliq.core.solver import ROUNDING
 from obliq.core.summary import LARGEST_SPREAD, SMALLEST_SPREAD, Summary, merge
-from obliq.data.parts import gather_or_stream
 from obliq.data.provenance import Missing
 from obliq.data.scales import LINEAR, Scales
+from obliq.data.streaming import gather_or_stream
 from obliq.data.values import as_floats, as_number, as_point
 from obliq.errors import ObliqError
 from obliq.methods.summaries import summarise_any

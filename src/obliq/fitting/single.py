@@ -3,12 +3,13 @@
 from typing import Any
 
 from obliq.data.gather import gather
-from obliq.data.parts import Parts, file_readers, gather_or_stream
+from obliq.data.parts import Parts, file_readers
 from obliq.data.sample import Sample
+from obliq.data.streaming import gather_or_stream
 from obliq.errors import ObliqError
 from obliq.fitting.assembly import as_anchor, assemble
 from obliq.fitting.result import Fit
-from obliq.methods.base import Method
+from obliq.methods.base import Estimate, Method
 from obliq.methods.request import Request
 
 
@@ -31,6 +32,11 @@ def read_sample(x: Any, y: Any, method: Method, **arguments: Any) -> Sample:
 
 def fit_rows(rows: Sample | Parts, method: Method, request: Request, through: Any = None) -> Fit:
     """Several fits of the same rows share their first pass."""
+    return assemble(estimate_line(rows, method, request, through), request, through)
+
+
+def estimate_line(rows: Sample | Parts, method: Method, request: Request, through: Any = None) -> Estimate:
+    """The first half of `fit_rows`, for a study that needs only the line, or many intervals about one line."""
     anchor = as_anchor(through, rows.variables.scales)
     method.check(rows.variables, anchor)
-    return assemble(method.estimate_rows(rows, anchor, request), request, through)
+    return method.estimate_rows(rows, anchor, request)

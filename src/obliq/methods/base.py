@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from obliq.arrays import Floats
 from obliq.core.arc import Arc
 from obliq.core.line import Line
-from obliq.core.solver import SOLVED
+from obliq.core.solver import SOLVED, Rule
 from obliq.core.spread import Bounds, Changes, Spread
 from obliq.core.summary import Summary
 from obliq.core.uncertainty import Uncertainty
@@ -253,6 +253,10 @@ class Method(ABC):
     """Whether that summary must also hold the outermost points."""
     is_from_ranks: ClassVar[bool] = False
     """Whether the slope is one of the slopes between pairs, so that it moves in steps where the data are coarse."""
+    principal_axis: ClassVar[Literal["major", "standardised"] | None] = None
+    """Which axis of the cloud the line is, if either. The tests between groups are derived for these two."""
+    takes_replicates: ClassVar[bool] = False
+    """Whether `agreement` may set or scale its x_sd and y_sd, x_cv and y_cv, or lam and mu, to suit replicates."""
 
     @property
     def promises(self) -> tuple[str, ...]:
@@ -304,6 +308,14 @@ class Method(ABC):
     def reading(self) -> dict[str, Any]:
         """Those parameters, with what `Selection` must know to put them in the right unit."""
         return self.per_point
+
+    def error_ratio(self, variables: Variables) -> float | None:
+        """var(y error)/var(x error), if the user gave one such ratio for uncorrelated errors at every point."""
+        return None
+
+    def projection_rule(self, sample: Sample) -> Rule:
+        """How the direction of projection follows from the cloud. Needed by a method that is from moments."""
+        raise ObliqError(f"{self.name} has no single direction of projection.")
 
     def error_ellipses(self, sample: Sample) -> dict[str, Any]:
         """x_sd, y_sd and corr of each point of a complete sample, as absolute 1σ in the original units, if known."""

@@ -89,6 +89,7 @@ class Orthogonal(MomentLine):
 
     name = "orthogonal"
     assumes = "errors of equal size in x and y; depends on the units"
+    principal_axis = "major"
     promises = ("swap", "shift")
 
     def rule(self, variables: Variables) -> Rule:
@@ -163,6 +164,7 @@ class SMA(MomentLine):
 
     name = "sma"
     assumes = "each error is in proportion to its variable's spread"
+    principal_axis = "standardised"
     has_error_model = False
 
     def rule(self, variables: Variables) -> Rule:

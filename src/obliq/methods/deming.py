@@ -67,6 +67,7 @@ class Deming(MomentLine):
 
     name = "deming"
     assumes = "errors in a known ratio, the same at every point"
+    takes_replicates = True
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -81,6 +82,15 @@ class Deming(MomentLine):
 
     def rule(self, variables: Variables) -> Rule:
         return self._rule_on(variables.scales)
+
+    def error_ratio(self, variables: Variables) -> float | None:
+        if self.mu or self.corr:
+            return None
+        if self.lam is not None:
+            return self.lam
+        x_sd = in_unit(self.x_sd, variables.scales.x.unit, "x_sd", difference=True)
+        ratio = in_unit(self.y_sd, variables.scales.y.unit, "y_sd", difference=True) / x_sd if x_sd else math.inf
+        return ratio * ratio
 
     def _rule_on(self, scales: Scales) -> Rule:
         if self.lam is not None and self.x_sd is None and self.y_sd is None and not self.corr:

@@ -46,7 +46,7 @@ class WeightedDeming(Method):
     name = "weighted-deming"
     assumes = "errors in a known ratio, and in proportion to the level"
     intervals = ("robust", *RESAMPLING)
-    takes_anchor = takes_counts = True
+    takes_anchor = takes_counts = takes_replicates = True
 
     @property
     def promises(self) -> tuple[str, ...]:

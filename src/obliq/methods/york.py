@@ -37,6 +37,7 @@ class York(PointErrorMethod):
     percent: bool = parameter(False, "The errors are percentages of the values.", kind=bool)
 
     name = "york"
+    takes_replicates = True
     assumes = "each point's errors are known, and explain all the scatter"
     intervals = ("analytic", "scaled", *RESAMPLING)
 

@@ -5,7 +5,7 @@ from obliq.times import DATE_UNIT
 
 
 def date_axes(sample: Sample) -> str:
-    """Of "xy". Dates are plain days by now, and only the note on how they were counted tells them from numbers."""
+    """Which of "xy" hold dates. They are plain days here, so only the note on how they were counted shows it."""
 
     def holds_dates(axis: str) -> bool:
         subjects = sample.describe(axis), f"Column {sample.variables.labels.get(axis)!r}"

@@ -1,6 +1,7 @@
 """Deming's slope as a function of the error ratio λ = var(y error)/var(x error)."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,11 +10,10 @@ import numpy as np
 from obliq.arrays import Floats
 from obliq.errors import ObliqError
 from obliq.fitting.result import Fit
-from obliq.methods import as_method
 from obliq.methods.base import Method
 from obliq.methods.classical import SMA, Orthogonal, XOnY, YOnX
 from obliq.methods.deming import Deming
-from obliq.studies.scene import Scene
+from obliq.studies.cloud import Cloud
 
 _STEPS = 97
 # The slope moves from one end to the other around λ = var(y)/var(x), and has all but arrived this far from it.
@@ -31,11 +31,11 @@ class RatioCurve(NamedTuple):
     ends: list[Fit]
     """y on x and x on y, which the curve approaches."""
     marks: list[tuple[float, Fit]]
-    """Named lines that lie on the curve, each with its λ."""
+    """Named lines that lie on the curve, each with its λ. That of the chosen method comes first."""
 
 
-def slope_by_ratio(scene: Scene, chosen: Method | str | None = None) -> RatioCurve:
-    x_sd, y_sd = scene.moments.y_given_x().x_sd, scene.moments.x_given_y().y_sd
+def slope_by_ratio(cloud: Cloud, fit_line: Callable[[Method], Fit]) -> RatioCurve:
+    x_sd, y_sd = cloud.moments.y_given_x().x_sd, cloud.moments.x_given_y().y_sd
     if not (x_sd and y_sd):
         raise ObliqError(
             f"{'y' if x_sd else 'x'} is constant, so the error ratio changes nothing. Draw the fit instead."
@@ -45,37 +45,29 @@ def slope_by_ratio(scene: Scene, chosen: Method | str | None = None) -> RatioCur
         raise ObliqError("The spreads of x and y differ too much for their ratio to be drawn. Rescale one of them.")
     first, last = middle - _DECADES, middle + _DECADES
 
-    scene.request(Deming(lam=1))  # Refused here, or it would pass for a ratio with no line.
     marks = []
-    if chosen is not None:
-        lam = _ratio_of(as_method(chosen))
-        marks.append((lam, scene.fit(chosen)))
+    if cloud.method is not None:
+        lam = cloud.method.error_ratio(cloud.sample.variables)
+        if lam is None or not 10.0**-_LARGEST_EXPONENT <= lam <= 10.0**_LARGEST_EXPONENT:
+            raise ObliqError(
+                "The only method that can be marked on the error-ratio curve is deming, with uncorrelated errors and a "
+                "ratio between 0 and infinity. Give such a one, or no `method`: the classical lines are always marked."
+            )
+        marks.append((lam, fit_line(cloud.method)))
         first, last = min(first, math.log10(lam) - 0.5), max(last, math.log10(lam) + 0.5)
     named = [(10**middle, SMA()), *([(1.0, Orthogonal())] if first < 0 < last else [])]
-    marks += [(lam, fit) for lam, method in named if (fit := _fit_if_any(scene, method))]
+    marks += [(lam, fit) for lam, method in named if (fit := _fit_if_any(fit_line, method))]
 
     ratios = np.logspace(first, last, _STEPS)
-    fits = [_fit_if_any(scene, Deming(lam=lam)) for lam in ratios]
+    fits = [_fit_if_any(fit_line, Deming(lam=lam)) for lam in ratios]
     if not any(fits):
-        scene.fit(Deming(lam=ratios[0]))  # Every ratio was refused, so give the reason.
+        fit_line(Deming(lam=ratios[0]))  # Every ratio was refused, so give the reason.
     slope, low, high = np.array([(fit.slope, *fit.slope_ci) if fit else (math.nan,) * 3 for fit in fits]).T
-    ends = [fit for end in (YOnX(), XOnY()) if (fit := _fit_if_any(scene, end))]
+    ends = [fit for end in (YOnX(), XOnY()) if (fit := _fit_if_any(fit_line, end))]
     return RatioCurve(ratios, slope, low, high, ends, marks)
 
 
-def _fit_if_any(scene: Scene, method: Method) -> Fit | None:
+def _fit_if_any(fit_line: Callable[[Method], Fit], method: Method) -> Fit | None:
     with suppress(ObliqError):
-        return scene.fit(method, noted=False)
+        return fit_line(method)
     return None
-
-
-def _ratio_of(method: Method) -> float:
-    if isinstance(method, Deming) and not (method.mu or method.corr):
-        ratio = method.y_sd / method.x_sd if method.x_sd and method.y_sd else 0.0
-        lam = ratio * ratio if method.lam is None else method.lam
-        if 10.0**-_LARGEST_EXPONENT <= lam <= 10.0**_LARGEST_EXPONENT:
-            return lam
-    raise ObliqError(
-        "The only method that can be marked on the error-ratio curve is deming, with uncorrelated errors and a "
-        "ratio between 0 and infinity. Give such a one, or no method: the classical lines are always marked."
-    )

@@ -8,28 +8,51 @@ from obliq.data.provenance import Missing
 from obliq.errors import ObliqError
 from obliq.fitting.plain import public_fields
 from obliq.fitting.result import Fit
+from obliq.fitting.single import fit_rows, read_rows
 from obliq.forks import survives_fork
 from obliq.methods.classical import SMA, Bisector, Orthogonal, XOnY, YOnX
-from obliq.methods.request import Rng
-from obliq.studies.scene import Scene
+from obliq.methods.request import Interval, Request, Rng
+from obliq.studies.cloud import Cloud
 
 _LINES = (YOnX(), XOnY(), Orthogonal(), SMA(), Bisector())
 
 
 @dataclass(frozen=True, kw_only=True)
 class LineComparison:
-    """The result of `compare_lines`. Print it for the table."""
+    """The result of `compare_lines`, which gives the assumptions and a reference. Print it for the table.
+
+    Attributes
+    ----------
+    fits : dict of str to Fit
+        By method name. A line that the data do not determine is left out, with a note.
+    assumptions : dict of str to str
+        What each of those lines assumes about the errors.
+    slope_range : (float, float)
+        The slopes that some ratio of uncorrelated errors gives: from y on x to x on y, low first.
+    choice_matters : bool or None
+        Whether that range is wider than the margin of error of y on x. None if there is no such margin.
+    verdict : str
+        The same in a sentence.
+    r : float
+        Pearson's correlation; about `through`, if that is given.
+    n, n_dropped, n_omitted : int
+        The points fitted, the rows with a missing value, and the rows that `omit` marks.
+    notes : tuple of str
+        What the reader should know.
+
+    Examples
+    --------
+    >>> lines = compare_lines([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1])
+    >>> list(lines.fits), round(lines.fits["sma"].slope, 3)
+    (['y-on-x', 'x-on-y', 'orthogonal', 'sma', 'bisector'], 1.993)
+    """
 
     fits: dict[str, Fit]
-    """By method name. A line that the data do not determine is left out, with a note."""
     assumptions: dict[str, str]
     slope_range: tuple[float, float]
-    """The slopes that some ratio of uncorrelated errors gives: from y on x to x on y, low first."""
     choice_matters: bool | None
-    """Whether that range is wider than the margin of error of y on x. None if there is no such margin."""
     verdict: str
     r: float
-    """The correlation; about `through`, if that is given."""
     n: int
     n_dropped: int
     n_omitted: int
@@ -59,48 +82,76 @@ def compare_lines(
     omit: Any = None,
     through: tuple[float, float] | None = None,
     log: str | None = None,
-    interval: str | None = "auto",
+    interval: Interval | None = "auto",
     level: float = 0.95,
     resamples: int = 1999,
     rng: Rng = 0,
     missing: Missing = "drop",
 ) -> LineComparison:
-    """Fit y on x, x on y, the orthogonal line, SMA and the bisector. The arguments are those of `fit`.
+    """Fit y on x, x on y, the orthogonal line, SMA and the bisector, and say whether the choice among them matters.
 
+    Parameters
+    ----------
+    x, y : array_like or str
+        The values, or names of columns in `data`.
+    data, counts, omit, through, log, missing
+        As for `fit`.
+    interval : str or None
+        The kind of confidence interval, for all five lines. ``"auto"`` is ``"robust"``. A line that lacks the kind
+        asked for is given without one, with a note.
+    level : float
+        The confidence level.
+    resamples, rng : int, and int or numpy.random.Generator
+        For the bootstrap, how many resamples, and their seed.
+
+    Returns
+    -------
+    LineComparison
+        The five fits, the range of slopes, and a verdict. Print it for a table.
+
+    Raises
+    ------
+    ObliqError
+        If the input is bad, or the data determine none of the lines.
+
+    Notes
+    -----
+    If the errors in x and y are uncorrelated, with each other and with the true values, then whatever their ratio the
+    slope lies between those of y on x and x on y. The choice of line matters if that range is wider than the margin of
+    error of y on x, or if the interval of y on x holds 0. The data alone cannot say which line is right.
+
+    References
+    ----------
+    Isobe, T., Feigelson, E. D., Akritas, M. G. and Babu, G. J. (1990). Linear regression in astronomy. I.
+    Astrophysical Journal 364, 104-113.
+
+    Examples
+    --------
     >>> lines = compare_lines([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1])
     >>> [round(slope, 3) for slope in lines.slope_range], lines.choice_matters
     ([1.99, 1.995], False)
     """
-    interval = YOnX.intervals[0] if interval == "auto" else interval
-    scene = Scene(
-        x,
-        y,
-        data=data,
-        counts=counts,
-        omit=omit,
-        through=through,
-        log=log,
-        interval=interval,
-        level=level,
-        resamples=resamples,
-        rng=rng,
-        missing=missing,
-        may_stream=True,
-    )
-    sample = scene.sample
+    name = YOnX.intervals[0] if interval == "auto" else interval
+    first = YOnX().request(name, level, resamples, rng)
+    rows = read_rows(x, y, YOnX(), first, data=data, counts=counts, omit=omit, log=log, missing=missing)
+    cloud = Cloud.of(rows, through)
+    sample = cloud.sample
 
     fits: dict[str, Fit] = {}
     refusals: dict[str, str] = {}
     for method in _LINES:
+        request = (
+            method.request(name, level, resamples, rng) if name in method.intervals else Request(None, first.level)
+        )
         try:
-            fits[method.name] = scene.fit(method, bare=interval not in method.intervals)
+            fits[method.name] = fit_rows(rows, method, request, through)
         except ObliqError as refusal:
             refusals[method.name] = str(refusal)
     if not fits:
         raise ObliqError(refusals[YOnX.name])
 
     notes = [*sample.variables.notes, *refusals.values()]
-    notes += [f"{name} has no {interval} interval." for name, fit in fits.items() if fit.interval != interval]
+    notes += [f"{fit.method} has no {name} interval." for fit in fits.values() if fit.interval != name]
     for note in dict.fromkeys(
         note for fit in fits.values() for note in fit.notes if note not in sample.variables.notes
     ):
@@ -114,8 +165,8 @@ def compare_lines(
         slope_range=slope_range,
         choice_matters=choice_matters,
         verdict=verdict,
-        r=scene.moments.r,
-        n=scene.n,
+        r=cloud.moments.r,
+        n=cloud.moments.n,
         n_dropped=sample.provenance.n_dropped,
         n_omitted=sample.provenance.n_omitted,
         notes=tuple(notes),

@@ -59,6 +59,9 @@ class MomentLine(Method):
         """The rule, and the points that it rests on. Given the ends of many clouds, both are of arrays."""
         return self.rule(sample.variables), ()
 
+    def projection_rule(self, sample: Sample) -> Rule:
+        return self.rules(sample, None)[0]
+
     def resampled_rules(self, sample: Sample, counts: Floats) -> list[Rule]:
         """For a rule taken from the data: that of each row of counts."""
         return []

@@ -21,7 +21,7 @@ class Size(NamedTuple):
     """The margin."""
 
 
-class Axis(NamedTuple):
+class PixelAxis(NamedTuple):
     low: float
     high: float
     first: float
@@ -29,7 +29,7 @@ class Axis(NamedTuple):
     """The pixels of `low` and `high`."""
 
     @classmethod
-    def around(cls, values: Iterable[Any], first: float, last: float) -> "Axis":
+    def around(cls, values: Iterable[Any], first: float, last: float) -> "PixelAxis":
         found = np.concatenate([np.ravel(each) for each in values])
         low, high = float(found[np.isfinite(found)].min()), float(found[np.isfinite(found)].max())
         margin = 0.06 * (high - low) if high - low > 1e-12 * abs(high) else 0.1 * abs(high) or 1.0
@@ -64,8 +64,8 @@ class Chart:
     description: str
     width: int
     height: int
-    x: Axis
-    y: Axis
+    x: PixelAxis
+    y: PixelAxis
     x_title: str
     y_title: str
     shapes: list[tuple[str, str | list[list[float]]]] = field(default_factory=list)
@@ -84,9 +84,9 @@ class Chart:
     ) -> "Chart":
         """Wide enough to show all the values in `xs` and `ys`."""
         width, height, right = size
-        y = Axis.around(ys, height - _BOTTOM, _TOP)
+        y = PixelAxis.around(ys, height - _BOTTOM, _TOP)
         left = max(_LEFT, 28 + LETTER * max(len(text) for _, text in y.ticks(28)))
-        return cls(name, description, width, height, Axis.around(xs, left, width - right), y, *titles)
+        return cls(name, description, width, height, PixelAxis.around(xs, left, width - right), y, *titles)
 
     @property
     def x_ticks(self) -> list[tuple[float, str]]:

@@ -20,7 +20,7 @@ from obliq.show.numbers import format_level
 
 MOST_MARKERS = 5000
 _CELLS = 160
-# It starts well short of white, so that a cell with one stray point shows.
+# The colour map starts well short of white, so that a cell with one stray point shows.
 _DENSITY = LinearSegmentedColormap.from_list("density", ["#dfe2e6", "#767c85"])
 # Beyond this, equal scales would squeeze the cloud into a strip.
 _MOST_STRETCH = 3.0
@@ -72,7 +72,7 @@ class Canvas:
         self.ax.scatter(*self.shown(x, y), s=area, color=INK, alpha=0.55, linewidths=0, zorder=2, label=label)
 
     def hollow(self, x: Floats, y: Floats, label: str | None = None, color: str = INK, marker: str = "o") -> None:
-        """Omitted points."""
+        """Draw omitted points."""
         if len(x):
             style: dict[str, Any] = {"facecolors": "none", "edgecolors": color, "linewidths": 0.9, "marker": marker}
             self.ax.scatter(*self.shown(x, y), s=26, zorder=2, label=label, rasterized=len(x) > MOST_MARKERS, **style)
@@ -81,7 +81,7 @@ class Canvas:
         self.ax.plot(*self.shown(x, y), **{"zorder": 3, **style})
 
     def line(self, through: Place, slope: float, **style: Any) -> None:
-        """From one edge of the view to the other."""
+        """Draw a line from one edge of the view to the other."""
         step = [float(part) for part in direction_of(slope)]
         spans = zip((self.x_span, self.y_span), through, step, strict=True)
         reaches = [sorted((float(end) - float(at)) / pace for end in span) for span, at, pace in spans if pace]
@@ -137,7 +137,7 @@ class Canvas:
 
 
 def center_of(fit: Fit) -> tuple[float, float]:
-    """In the units of the fit."""
+    """The fit's centre, in the units of the line."""
     scales = Scales.from_log(fit.log)
     return float(scales.x.forward(fit.center[0], "x")), float(scales.y.forward(fit.center[1], "y"))
 
@@ -172,7 +172,7 @@ def _date_ticks(axis: Axis) -> None:
 
 
 def _plain_log_ticks(axis: Axis, decades: float) -> None:
-    """20, 50, 100 where Matplotlib would write 2 × 10¹."""
+    """Label ticks 20, 50, 100 where Matplotlib would write 2 × 10¹."""
     axis.set_minor_formatter(ticker.NullFormatter())
     if decades < 1:
         axis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10]))

@@ -1,4 +1,4 @@
-"""The parts that figures of a scene have in common."""
+"""The parts that figures of a cloud have in common."""
 
 import math
 from dataclasses import replace
@@ -12,37 +12,37 @@ from obliq.show.equation import equation
 from obliq.show.figures.canvas import Canvas, Place
 from obliq.show.figures.labels import label_axes
 from obliq.show.figures.style import INK
-from obliq.studies.scene import Scene
+from obliq.studies.cloud import Cloud
 
 _LONGEST_NAME_IN_EQUATION = 20
 
 
-def draw_cloud(ax: Axes, scene: Scene, *also_in_view: Place, equal: bool = False) -> Canvas:
+def draw_cloud(ax: Axes, cloud: Cloud, *also_in_view: Place, equal: bool = False) -> Canvas:
     """The points, the anchor and the axes' names. `equal` is for a figure that shows a right angle."""
-    sample = scene.sample
-    anchors = [scene.anchor] if scene.anchor else []
+    sample = cloud.sample
+    anchors = [cloud.anchor] if cloud.anchor else []
     canvas = Canvas(
         ax,
         sample.scales,
-        [(sample.x, sample.y), scene.omitted, *anchors, *also_in_view],
+        [(sample.x, sample.y), cloud.omitted, *anchors, *also_in_view],
         equal=equal,
         dates=date_axes(sample),
     )
     dropped = f", {sample.provenance.n_dropped:,} dropped" if sample.provenance.n_dropped else ""
-    canvas.points(sample.x, sample.y, sample.counts, f"n = {scene.n:,}{dropped}")
-    unseen = sample.provenance.n_omitted - len(scene.omitted.x)
+    canvas.points(sample.x, sample.y, sample.counts, f"n = {sample.n:,}{dropped}")
+    unseen = sample.provenance.n_omitted - len(cloud.omitted.x)
     omitted = f"{sample.provenance.n_omitted:,} omitted" + (f", {unseen:,} not drawn" if unseen else "")
-    canvas.hollow(*scene.omitted, omitted)
+    canvas.hollow(*cloud.omitted, omitted)
     if unseen and unseen == sample.provenance.n_omitted:
         canvas.remark(omitted)
     for anchor in anchors:
         canvas.curve(*anchor, marker="P", color=INK, linestyle="none", zorder=5, label="fixed point")
-    label_axes(ax, sample.scales.x.titled(scene.x_name), sample.scales.y.titled(scene.y_name))
+    label_axes(ax, sample.scales.x.titled(cloud.name("x")), sample.scales.y.titled(cloud.name("y")))
     return canvas
 
 
-def draw_concentration_ellipse(canvas: Canvas, scene: Scene, ellipse: Ellipse) -> None:
-    name = "ellipse about the fixed point" if scene.anchor else "concentration ellipse"
+def draw_concentration_ellipse(canvas: Canvas, cloud: Cloud, ellipse: Ellipse) -> None:
+    name = "ellipse about the fixed point" if cloud.anchor else "concentration ellipse"
     canvas.curve(*ellipse.outline(), color=INK, linewidth=1.0, label=name)
 
 
@@ -64,15 +64,11 @@ def scaled(ellipse: Ellipse, factor: float) -> Ellipse:
 
 def angle_caution(canvas: Canvas, fit: Fit) -> str:
     """For the title of a figure whose right angle is not drawn as one."""
-    distorted = is_perpendicular(fit) and not canvas.is_equal and fit.slope != 0 and math.isfinite(fit.slope)
+    distorted = math.isclose(fit.slope * (fit.direction or 0.0), -1) and not canvas.is_equal
     return "The axes' scales differ, so right angles do not look square" if distorted else ""
 
 
-def is_perpendicular(fit: Fit) -> bool:
-    return fit.method == "orthogonal" or math.isclose(fit.slope * (fit.direction or 0.0), -1)
-
-
-def equation_of(scene: Scene, fit: Fit) -> str:
+def equation_of(cloud: Cloud, fit: Fit) -> str:
     names = fit.x_name, fit.y_name
     x_name, y_name = names if max(map(len, names)) <= _LONGEST_NAME_IN_EQUATION else ("x", "y")
-    return equation(fit, x_name, y_name, x_sd=scene.moments.y_given_x().x_sd)
+    return equation(fit, x_name, y_name, x_sd=cloud.moments.y_given_x().x_sd)

@@ -8,23 +8,22 @@ from obliq.show.figures.cloud import (
     draw_cloud,
     draw_concentration_ellipse,
     draw_tangents,
-    is_perpendicular,
     scaled,
 )
 from obliq.show.figures.labels import line_words, set_title, slope_words
 from obliq.show.figures.style import BLUE, INK, VERMILION, line_style
 from obliq.show.text import method_title
-from obliq.studies.scene import Scene
+from obliq.studies.cloud import Cloud
 
 # The inertia ellipse is measured in 1/length, so its true size on the data's axes is an accident of the units.
 _INERTIA_SHARE = 0.55
 _WITH_TANGENTS = 1.2
 
 
-def draw_three_lines(ax: Axes, scene: Scene, fits: list[Fit]) -> None:
-    ellipse = scene.moments.concentration_ellipse()
-    canvas = draw_cloud(ax, scene, scaled(ellipse, _WITH_TANGENTS).outline(), equal=True)
-    draw_concentration_ellipse(canvas, scene, ellipse)
+def draw_three_lines(ax: Axes, cloud: Cloud, fits: list[Fit]) -> None:
+    ellipse = cloud.moments.concentration_ellipse()
+    canvas = draw_cloud(ax, cloud, scaled(ellipse, _WITH_TANGENTS).outline(), equal=True)
+    draw_concentration_ellipse(canvas, cloud, ellipse)
     for fit in fits:
         style = line_style(fit.method)
         canvas.fitted_line(fit, **style, label=line_words(fit))
@@ -34,11 +33,13 @@ def draw_three_lines(ax: Axes, scene: Scene, fits: list[Fit]) -> None:
     canvas.legend(fits[0].slope)
 
 
-def draw_diameters(ax: Axes, scene: Scene, fit: Fit) -> None:
-    moments = scene.moments
+def draw_diameters(ax: Axes, cloud: Cloud, fit: Fit) -> None:
+    moments = cloud.moments
     ellipse = moments.concentration_ellipse()
-    canvas = draw_cloud(ax, scene, scaled(ellipse, _WITH_TANGENTS).outline(), equal=is_perpendicular(fit))
-    draw_concentration_ellipse(canvas, scene, ellipse)
+    canvas = draw_cloud(
+        ax, cloud, scaled(ellipse, _WITH_TANGENTS).outline(), equal=cloud.is_projected_perpendicularly(fit)
+    )
+    draw_concentration_ellipse(canvas, cloud, ellipse)
     canvas.line(ellipse.center, fit.slope, color=BLUE, linewidth=1.8, label=f"best line: {slope_words(fit.slope)}")
     if ellipse.half_width and ellipse.half_thickness:
         worst = float(ellipse.conjugate(fit.slope)) if fit.direction is None else fit.direction

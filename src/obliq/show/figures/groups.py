@@ -79,7 +79,7 @@ def _omitted(sample: Sample) -> tuple[Any, Any, Any]:
 
 
 def _ends(line: Line, sample: Sample) -> tuple[Any, Any]:
-    """Of the part of the line that lies within the range of the group's points."""
+    """The ends of the part of the line that lies within the range of the group's points."""
     run, rise = direction_of(line.slope)
     axes = ((line.run_to(sample.x), run), (line.rise_to(sample.y), rise))
     reaches = np.array([sorted((values.min() / pace, values.max() / pace)) for values, pace in axes if pace])

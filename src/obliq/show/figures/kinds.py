@@ -1,21 +1,15 @@
-"""Each kind of figure: what it asks of the scene, and how much room it takes."""
+"""Each kind of figure: what draws it, and how much room it takes."""
 
 from collections.abc import Callable
-from functools import partial
 
 from matplotlib.axes import Axes
 
-from obliq.errors import ObliqError
-from obliq.methods import as_method
-from obliq.methods.base import Method
-from obliq.methods.moment.line import MomentLine
 from obliq.show.figures.ellipses import draw_diameters, draw_three_lines
 from obliq.show.figures.fitted import draw_fit, draw_fit_and_residuals, draw_projections, draw_residuals
 from obliq.show.figures.page import ONE_PANEL, THREE_COLUMNS, TWO_ROWS, Size
 from obliq.show.figures.ratio import draw_error_ratio
 from obliq.show.figures.sheared import draw_sheared
-from obliq.studies.error_ratio import slope_by_ratio
-from obliq.studies.scene import Scene
+from obliq.studies.figures import FigureStudy
 
 _OF_ONE_FIT = {
     "fit": (draw_fit_and_residuals, TWO_ROWS),
@@ -26,25 +20,17 @@ _OF_ONE_FIT = {
 }
 
 
-def draw(kind: str, scene: Scene, method: Method | str | None, axes_of_size: Callable[[Size], Axes]) -> Axes:
-    """The axes are asked for last, so that a refusal leaves no empty figure behind."""
-    size = ONE_PANEL
-    if kind == "lines":
-        paint = partial(draw_three_lines, fits=scene.three_lines())
-    elif kind == "error-ratio":
-        paint = partial(draw_error_ratio, curve=slope_by_ratio(scene, method))
+def draw(study: FigureStudy, axes_of_size: Callable[[Size], Axes]) -> Axes:
+    kind, cloud, fit, classical, curve, _ = study
+    if curve:
+        draw_error_ratio(ax := axes_of_size(ONE_PANEL), cloud, curve)
     elif kind == "sheared":
-        lines = scene.three_lines()
-        subtracted = lines if method is None else [scene.fit(method)]
-        lines = list({fit.method: fit for fit in lines + subtracted}.values())
-        paint = partial(draw_sheared, subtracted=subtracted, lines=lines)
-        size = THREE_COLUMNS if len(subtracted) > 1 else ONE_PANEL
+        subtracted = [fit] if fit else classical
+        lines = list({each.method: each for each in classical + subtracted}.values())
+        draw_sheared(ax := axes_of_size(THREE_COLUMNS if len(subtracted) > 1 else ONE_PANEL), cloud, subtracted, lines)
+    elif fit:
+        draw_one, size = _OF_ONE_FIT[kind]
+        draw_one(ax := axes_of_size(size), cloud, fit)
     else:
-        method = as_method(method)
-        if kind == "diameters" and not isinstance(method, MomentLine):
-            raise ObliqError(f"The {method.name} line is not a diameter of the cloud's ellipse. Draw the fit instead.")
-        painter, size = _OF_ONE_FIT[kind]
-        paint = partial(painter, fit=scene.fit(method))
-    ax = axes_of_size(size)
-    paint(ax, scene)
+        draw_three_lines(ax := axes_of_size(ONE_PANEL), cloud, classical)
     return ax

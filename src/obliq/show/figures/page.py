@@ -29,7 +29,7 @@ def axes_or_new(ax: Axes | None, size: Size = ONE_PANEL) -> Axes:
 
         return pyplot.figure(figsize=size, layout="constrained").add_subplot()
     if not isinstance(ax, Axes):
-        raise ObliqError(f"ax is a {type(ax).__name__}. Give one Matplotlib Axes, or leave it out for a new figure.")
+        raise ObliqError(f"`ax` is a {type(ax).__name__}. Give one Matplotlib Axes, or leave it out for a new figure.")
     return ax
 
 

@@ -10,18 +10,18 @@ from obliq.show.figures.canvas import span_of
 from obliq.show.figures.labels import label_axes, line_words, set_title, shortened
 from obliq.show.figures.style import BLUE, GREY, INK, PURPLE, VERMILION, legend, line_style, tidy
 from obliq.show.numbers import format_level
+from obliq.studies.cloud import Cloud
 from obliq.studies.error_ratio import RatioCurve
-from obliq.studies.scene import Scene
 
-_MARKS = {"sma": ("s", INK), "orthogonal": ("D", PURPLE), "deming": ("o", VERMILION)}
+_MARKS = {"sma": ("s", INK), "orthogonal": ("D", PURPLE)}
 
 
-def draw_error_ratio(ax: Axes, scene: Scene, curve: RatioCurve) -> None:
+def draw_error_ratio(ax: Axes, cloud: Cloud, curve: RatioCurve) -> None:
     bottom, top = _slope_span(curve)
     ax.set(xscale="log", xlim=(curve.lam[0], curve.lam[-1]), ylim=(bottom, top))
     ax.plot(curve.lam, curve.slope, color=BLUE, linewidth=1.8, zorder=3, label="deming")
     if interval := curve.ends[0].interval:
-        name = f"{format_level(scene.level)} interval ({interval})"
+        name = f"{format_level(curve.ends[0].level)} interval ({interval})"
         bounded, unbounded = np.isfinite(curve.low), np.isinf(curve.low)
         if bounded.any():
             low, high = np.clip([curve.low, curve.high], 2 * bottom - top, 2 * top - bottom)
@@ -42,13 +42,13 @@ def draw_error_ratio(ax: Axes, scene: Scene, curve: RatioCurve) -> None:
         heights = [fit.slope if math.isfinite(fit.slope) else math.nan] * 2
         ax.plot(curve.lam[[0, -1]], heights, **line_style(fit.method, 1.3), label=line_words(fit))
     for lam, fit in curve.marks:
-        marker, color = _MARKS[fit.method]
+        marker, color = _MARKS.get(fit.method, ("o", VERMILION))
         words = f"{line_words(fit)} at λ = {lam:.3g}"
         ax.plot(lam, fit.slope, marker, color=color, markeredgecolor="white", markersize=7, zorder=4, label=words)
 
-    units = ", in log units" if scene.sample.scales.log else ""
+    units = ", in log units" if cloud.sample.scales.log else ""
     label_axes(ax, f"λ = var(y error) / var(x error){units}", f"slope{units}")
-    set_title(ax, f"The slope of {shortened(scene.y_name)} against {shortened(scene.x_name)}, by error ratio")
+    set_title(ax, f"The slope of {shortened(cloud.name('y'))} against {shortened(cloud.name('x'))}, by error ratio")
     tidy(ax)
     legend(ax)
 

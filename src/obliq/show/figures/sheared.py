@@ -14,22 +14,22 @@ from obliq.show.figures.cloud import scaled
 from obliq.show.figures.labels import label_axes, set_title, shortened
 from obliq.show.figures.page import split
 from obliq.show.figures.style import INK, line_style
-from obliq.studies.scene import Scene
+from obliq.studies.cloud import Cloud
 
 _WITH_LEGEND = 1.4
 
 
-def draw_sheared(ax: Axes, scene: Scene, subtracted: list[Fit], lines: list[Fit]) -> None:
+def draw_sheared(ax: Axes, cloud: Cloud, subtracted: list[Fit], lines: list[Fit]) -> None:
     """One panel for each line in `subtracted`, each showing all of `lines`."""
     panels = split(ax, widths=[1] * len(subtracted)) if len(subtracted) > 1 else [ax]
     for panel, fit in zip(panels, subtracted, strict=True):
-        canvas = _draw_panel(panel, scene, fit, lines)
+        canvas = _draw_panel(panel, cloud, fit, lines)
         if panel is ax:
             canvas.legend(0.0)
 
 
-def _draw_panel(ax: Axes, scene: Scene, fit: Fit, lines: list[Fit]) -> Canvas:
-    line, sample = fit._line, scene.sample
+def _draw_panel(ax: Axes, cloud: Cloud, fit: Fit, lines: list[Fit]) -> Canvas:
+    line, sample = fit._line, cloud.sample
     sideways = fit.direction == 0 or math.isinf(fit.slope)
 
     def shear(x: Any, y: Any) -> Points:
@@ -41,19 +41,19 @@ def _draw_panel(ax: Axes, scene: Scene, fit: Fit, lines: list[Fit]) -> Canvas:
         dx, dy = direction_of(slope)
         return float(slope_of(dx - dy / fit.slope, dy) if sideways else slope_of(dx, dy - fit.slope * dx))
 
-    ellipse = scene.moments.concentration_ellipse()
+    ellipse = cloud.moments.concentration_ellipse()
     points, outline = shear(sample.x, sample.y), shear(*ellipse.outline())
     mirrored = Points(-points.x, points.y) if sideways else Points(points.x, -points.y)
-    in_view = [points, mirrored, shear(*scene.omitted), shear(*scaled(ellipse, _WITH_LEGEND).outline())]
+    in_view = [points, mirrored, shear(*cloud.omitted), shear(*scaled(ellipse, _WITH_LEGEND).outline())]
     canvas = Canvas(ax, sample.scales, in_view, dates=date_axes(sample).replace("x" if sideways else "y", ""))
     canvas.points(*points, sample.counts)
-    canvas.hollow(*shear(*scene.omitted))
+    canvas.hollow(*shear(*cloud.omitted))
     canvas.curve(*outline, color=INK, linewidth=1.0)
     for other in lines:
         center = shear(*np.array(center_of(other)))
         canvas.line(center, sheared_slope(other.slope), **line_style(other.method), label=other.method)
 
-    names = [scene.x_name, scene.y_name]
+    names = [cloud.name("x"), cloud.name("y")]
     moved = 0 if sideways else 1
     names[moved] = f"{shortened(names[moved], 48)} {'/' if sample.scales[moved].is_log else '−'} line"
     for k, scale in enumerate(sample.scales):

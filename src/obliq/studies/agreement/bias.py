@@ -10,8 +10,6 @@ from obliq.arrays import Floats
 from obliq.data.values import as_floats, as_number
 from obliq.errors import ObliqError
 from obliq.fitting.result import Band, Fit
-from obliq.methods import METHODS
-from obliq.methods.median.line import MedianLine
 from obliq.studies.agreement.result import Bias, Limits, Verdict
 from obliq.studies.agreement.rounding import NEGLIGIBLE
 from obliq.studies.agreement.samples import Samples
@@ -29,7 +27,7 @@ class Allowance(NamedTuple):
         return cls(_as_limit(absolute, "allowable"), _as_limit(percent, "allowable_percent"))
 
     def at(self, levels: Floats) -> Floats | None:
-        """The larger of the two."""
+        """The larger of the absolute and the percent limit, at each level."""
         if self.absolute is None and self.percent is None:
             return None
         limits: Floats = np.maximum(self.absolute or 0.0, np.abs(levels) * (self.percent or 0.0) / 100)
@@ -39,7 +37,7 @@ class Allowance(NamedTuple):
 def _as_limit(value: Any, name: str) -> float | None:
     limit = None if value is None else as_number(value, name)
     if limit is not None and limit <= 0:
-        raise ObliqError(f"{name} is {limit:g}. Give the largest bias that is acceptable either way, above 0.")
+        raise ObliqError(f"`{name}` is {limit:g}. Give the largest bias that is acceptable either way, above 0.")
     return limit
 
 
@@ -48,7 +46,7 @@ def as_levels(at: Any) -> Floats | None:
         return None
     levels = np.atleast_1d(as_floats(at, "at"))
     if levels.ndim > 1 or not np.isfinite(levels).all() or len(levels) > _MOST_LEVELS:
-        raise ObliqError(f"at must be a decision level, or a list of up to {_MOST_LEVELS}, each a finite number.")
+        raise ObliqError(f"`at` must be a decision level, or a list of up to {_MOST_LEVELS}, each a finite number.")
     return levels
 
 
@@ -59,6 +57,7 @@ class BiasCurve:
     allowance: Allowance
     is_curved: bool
     is_related: bool
+    is_from_ranks: bool
 
     @property
     def x_range(self) -> Limits:
@@ -67,11 +66,11 @@ class BiasCurve:
     def band(self, levels: Floats) -> Band[Floats]:
         """A median of rounded results moves in whole steps, so no resampling can place it within half of one."""
         value, low, high = self.fit.bias(levels)
-        half = self.samples.step / 2 if issubclass(METHODS[self.fit.method], MedianLine) else 0.0
+        half = self.samples.step / 2 if self.is_from_ranks else 0.0
         return Band(value, np.minimum(low, value - half), np.maximum(high, value + half))
 
     def quartiles(self) -> Floats:
-        """Of x, to three digits of its range."""
+        """The quartiles of x, to three digits of its range."""
         first, last = self.x_range
         levels = np.quantile(self.samples.x.mean, [0.25, 0.5, 0.75], method="nearest")
         digits = 2 - math.floor(math.log10(last - first))
@@ -119,17 +118,17 @@ class BiasCurve:
         )
 
     def _verdict(self, at: float, low: float, high: float, limit: float, extrapolated: bool) -> tuple[Verdict, str]:
-        slack = NEGLIGIBLE * self.samples.size
+        tolerance = NEGLIGIBLE * self.samples.size
         if math.isnan(low) or math.isnan(high):
             return "inconclusive", "there is no interval"
         if math.isinf(high - low):
             return "inconclusive", "the interval is unbounded"
         if self.fit.interval in ("bootstrap", "bca") and self.fit.n < FEWEST_TO_BOOTSTRAP:
             return "inconclusive", f"a bootstrap of fewer than {FEWEST_TO_BOOTSTRAP} samples cannot be trusted"
-        is_beyond, is_within = max(low, -high) > limit + slack, max(high, -low) <= limit + slack
+        is_beyond, is_within = max(low, -high) > limit + tolerance, max(high, -low) <= limit + tolerance
         if not (is_beyond or is_within):
             return "inconclusive", "the interval straddles the limit"
-        if self.is_curved and (abs(self._local_bias(at)) <= limit + slack) != is_within:
+        if self.is_curved and (abs(self._local_bias(at)) <= limit + tolerance) != is_within:
             return "inconclusive", "the relation is curved, and the samples near this level contradict the line"
         if is_beyond:
             return "fail", "the whole interval is beyond the limit"
@@ -146,7 +145,7 @@ class BiasCurve:
         return bool(high - low <= NEGLIGIBLE * self.samples.size)
 
     def _local_bias(self, at: float) -> float:
-        """The line's, moved by the median residual of the √n samples that are nearest."""
+        """The line's bias, moved by the median residual of the √n samples that are nearest."""
         x, y = self.samples.x.mean, self.samples.y.mean
         near = np.argsort(np.abs(self.samples.mean - (at + self.fit.predict(at)) / 2))[: math.isqrt(len(x))]
         return float(self.fit.predict(at) - at + np.median(self.fit.residuals(x[near], y[near], along="y")))

@@ -20,7 +20,7 @@ Component = tuple[float, int]
 
 
 def percent_differences(samples: Samples) -> Floats:
-    """Of the mean of the two methods. NaN unless both are positive."""
+    """In percent of the mean of the two methods. NaN unless both are positive."""
     is_positive = (samples.x.mean > 0) & (samples.y.mean > 0) & (samples.mean > 0)
     return snapped(100 * samples.difference / np.where(is_positive, samples.mean, np.nan), 1000.0)
 
@@ -60,7 +60,7 @@ def difference_notes(samples: Samples, absolute: Difference, percent: Difference
 
 
 def _difference(samples: Samples, values: Floats, unit: Floats, level: float) -> Difference:
-    """Of the values that are not NaN, each of which is a sample's difference over its `unit`."""
+    """Summarise the values that are not NaN, each of which is a sample's difference over its `unit`."""
     kept = ~np.isnan(values)
     values, unit, within = values[kept], unit[kept], [means.select(kept) for means in samples.within]
     n, center = len(values), float(values.mean())
@@ -110,7 +110,7 @@ def _recovered_reach(components: list[Component], margin: float, z: float, level
 
 
 def relative_variances(x: Means, y: Means) -> Floats:
-    """Of each sample's difference, as far as its numbers of replicates go. Too uneven, if samples have own effects."""
+    """The variance of each sample's difference, from its numbers of replicates. Effects of the sample are ignored."""
     x_variance, y_variance = x.variance(), y.variance()
     weight = x_variance / (x_variance + y_variance) if x_variance > 0 and y_variance > 0 else 0.5
     return weight / x.repeats + (1 - weight) / y.repeats
@@ -121,7 +121,7 @@ def _trends(mean: Floats, values: Floats, relative: Floats, step: float, level: 
         return _NO_TREND, _NO_TREND
     size = float(np.abs(values).max()) or 1.0
     residuals = scatter_of(mean / np.abs(mean).max(), values / size, relative).residuals
-    # In whole steps, or else a slight slope would order tied differences by their level.
+    # Residuals are counted in whole steps, or else a slight slope would order tied differences by their level.
     distances = np.round(np.abs(residuals) / max(step / size, NEGLIGIBLE))
     return _rank_trend(mean, values, level), _rank_trend(mean, distances, level)
 

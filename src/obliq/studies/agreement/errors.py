@@ -10,14 +10,12 @@ from obliq.data.sample import Sample
 from obliq.data.units import Amount
 from obliq.data.values import in_unit
 from obliq.errors import ObliqError
-from obliq.methods import as_method, method_class
+from obliq.methods import method_class
 from obliq.methods.base import Method
-from obliq.methods.deming import Deming
-from obliq.methods.weighted_deming import WeightedDeming
-from obliq.methods.york import York
 from obliq.studies.agreement.samples import Samples
 
 _ENOUGH_DF = 10
+_EQUAL_ERRORS = {"lam": 1}
 
 
 class Chosen(NamedTuple):
@@ -26,65 +24,69 @@ class Chosen(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def as_choice(method: Any) -> Method | type[Method]:
-    """A method or, for one that is named without its errors, its class."""
-    if isinstance(method, str) and (kind := method_class(method)) in (Deming, WeightedDeming, York):
-        return kind
-    return as_method(method)
+def needs_errors(method: Method | str) -> type[Method] | None:
+    """The class of a method that is only named, if the replicates can supply its errors."""
+    return kind if isinstance(method, str) and (kind := method_class(method)).takes_replicates else None
 
 
-def with_errors(choice: Method | type[Method], samples: Samples) -> Chosen:
-    if isinstance(choice, Method):
-        return _for_means(_in_one_unit(choice, samples), samples)
+def with_given_errors(method: Method, samples: Samples) -> Chosen:
+    return _for_means(_in_one_unit(method, samples), samples)
+
+
+def with_estimated_errors(kind: type[Method], samples: Samples) -> Chosen:
     x, y = samples.x, samples.y
     are_enough = all(means.df >= min(_ENOUGH_DF, len(means.repeats) / 2) and means.squares.any() for means in (x, y))
     if are_enough and samples.paired is None:
-        return _from_replicates(choice, samples)
-    if choice is York:
-        raise ObliqError("york needs replicates by both methods, or else x_sd and y_sd. Give those, or use deming.")
+        return _from_replicates(kind, samples)
+    if "lam" not in kind.declared():
+        raise ObliqError(
+            f"{kind.name} needs replicates by both methods, or else `x_sd` and `y_sd`. Give those, or use deming."
+        )
     why = "The replicates do not show the errors of both methods" if x.df or y.df else "No errors were given"
     note = (
-        f"{why}, so one measurement is taken to be as precise by either method (lam = 1). "
-        "If it is not, give lam = var(y error)/var(x error)."
+        f"{why}, so one measurement is taken to be as precise by either method (`lam=1`). "
+        "If it is not, give `lam` = var(y error)/var(x error)."
     )
-    chosen = _for_means(Deming(lam=1) if choice is Deming else WeightedDeming(lam=1), samples)
+    chosen = _for_means(kind(**_EQUAL_ERRORS), samples)
     return chosen._replace(notes=(note, *chosen.notes))
 
 
 def _in_one_unit(method: Method, samples: Samples) -> Method:
-    """Deming's errors are no columns, so they were not converted with y. A plain y_sd is in the unit that y had."""
-    if not isinstance(method, Deming) or method.x_sd is None:
+    """Errors that are single numbers were not converted with y. A plain y_sd is in the unit that y had."""
+    if not method.takes_replicates or method.per_point or "x_sd" not in method.parameters:
         return method
+    errors: dict[str, Any] = {name: getattr(method, name) for name in ("x_sd", "y_sd")}
     unit, y_unit = samples.readings.rows.scales.x.unit, samples.readings.y_unit
-    y_sd = method.y_sd if isinstance(method.y_sd, Amount) else Amount(method.y_sd, y_unit)
-    errors = {"x_sd": method.x_sd, "y_sd": y_sd}
+    if not isinstance(errors["y_sd"], Amount):
+        errors["y_sd"] = Amount(errors["y_sd"], y_unit)
     return replace(method, **{name: in_unit(sd, unit, name, difference=True) for name, sd in errors.items()})
 
 
 def _from_replicates(kind: type[Method], samples: Samples) -> Chosen:
     x, y = samples.x, samples.y
     notes = ("The errors of the means come from the scatter of the replicates and their number.",)
-    if kind is York:
+    if (sd := kind.declared().get("x_sd")) and sd.per_point:
         sds = {name: np.sqrt(means.variance() / means.repeats) for name, means in (("x_sd", x), ("y_sd", y))}
-        return Chosen(York(x_sd=sds["x_sd"], y_sd=sds["y_sd"]), samples.for_fitting(**sds, corr=0 * x.mean), notes)
+        return Chosen(kind(**sds), samples.for_fitting(**sds, corr=0 * x.mean), notes)
     # The line is consistent if it has the average error variances, however the numbers of replicates differ.
-    if kind is Deming:
-        x_sd, y_sd = (math.sqrt(means.variance() * means.share) for means in (x, y))
-        return Chosen(Deming(x_sd=x_sd, y_sd=y_sd), samples.for_fitting(), notes)
+    if sd:
+        errors = {"x_sd": math.sqrt(x.variance() * x.share), "y_sd": math.sqrt(y.variance() * y.share)}
+        return Chosen(kind(**errors), samples.for_fitting(), notes)
     sample = samples.for_fitting()
     for axis in "xy":
         way_out = "A CV needs positive levels. Remove the sample, or use deming."
         sample.refuse_rows(sample.columns[axis] <= 0, axis, "not positive", way_out)
-    x_cv, y_cv = (math.sqrt(means.variance(means.mean) * means.share) for means in (x, y))
-    return Chosen(WeightedDeming(x_cv=x_cv, y_cv=y_cv), sample, notes)
+    errors = {"x_cv": math.sqrt(x.variance(x.mean) * x.share), "y_cv": math.sqrt(y.variance(y.mean) * y.share)}
+    return Chosen(kind(**errors), sample, notes)
 
 
 def _for_means(method: Method, samples: Samples) -> Chosen:
-    if not samples.has_replicates:
+    if not (samples.has_replicates and (method.per_point or method.takes_replicates)):
         return Chosen(method, samples.for_fitting())
     if method.per_point:
+        names = " and ".join(f"`{name}`" for name in method.per_point if name != "corr")
         raise ObliqError(
-            f"With replicates, {method.name} cannot take x_sd and y_sd. Name york or deming without them, "
+            f"With replicates, {method.name} cannot take {names}. Name york or deming without them, "
             "to take the errors from the replicates, or give them to deming."
         )
     of_x, of_y = math.sqrt(samples.x.share), math.sqrt(samples.y.share)

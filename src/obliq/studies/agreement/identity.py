@@ -8,7 +8,6 @@ import numpy as np
 
 from obliq.arrays import Floats
 from obliq.core.uncertainty import UNBOUNDED, t_quantile
-from obliq.methods.median.line import MedianLine
 from obliq.studies.agreement.regression import Regression
 from obliq.studies.agreement.result import CoefficientTest, IdentityTests, Test
 from obliq.studies.agreement.rounding import NEGLIGIBLE
@@ -18,7 +17,7 @@ _FARTHEST_Z, _HALVINGS = 7.0, 20
 
 
 def identity_tests(regressions: Sequence[Regression], size: float) -> IdentityTests:
-    """For one line under one interval or more, all of which must reject. `size` is that of the largest result."""
+    """Test one line, with one interval or more, all of which must reject. `size` is that of the largest result."""
 
     @cache
     def limits_at(level: float) -> Floats:
@@ -29,16 +28,16 @@ def identity_tests(regressions: Sequence[Regression], size: float) -> IdentityTe
     return IdentityTests(
         slope=_by_inversion(lambda at: limits_at(at)[0], 1.0, 10 * NEGLIGIBLE, level),
         intercept=_by_inversion(lambda at: limits_at(at)[1], 0.0, NEGLIGIBLE * size, level),
-        joint=None if isinstance(first.method, MedianLine) else _joint_test(first, size),
+        joint=None if first.estimate.method.is_from_ranks else _joint_test(first, size),
     )
 
 
-def _by_inversion(limits_at: Callable[[float], Floats], null: float, slack: float, level: float) -> CoefficientTest:
+def _by_inversion(limits_at: Callable[[float], Floats], null: float, tolerance: float, level: float) -> CoefficientTest:
     """p is 1 less the level at which the interval first holds the null value, so the two never disagree."""
 
     def rejects(at: float) -> bool:
         low, high = limits_at(at)
-        return bool(null < low - slack or null > high + slack)
+        return bool(null < low - tolerance or null > high + tolerance)
 
     low, high = limits_at(level).tolist()
     if not math.isfinite(high - low):
@@ -56,14 +55,14 @@ def _joint_test(regression: Regression, size: float) -> Test:
     """Wald's F, from the slope and the height at the pivot, which are uncorrelated."""
     from scipy.special import fdtrc, stdtridf
 
-    known, line, level = regression.uncertainty, regression.estimate.line, regression.request.level
+    known, line, level = regression.fit._uncertainty, regression.estimate.line, regression.request.level
     if not (NEGLIGIBLE * size < known.height_se < math.inf and known.slope_se and known.slope_margins != UNBOUNDED):
         return Test(math.nan, None)
     pivot = line.center[0] + known.pivot
     z = math.hypot((line.slope - 1) / known.slope_se, (line.y_at(pivot) - pivot) / known.height_se)
-    # Take the degrees of freedom that the interval took, which for the robust one allow for leverage.
-    quantile, freedom = known.height_margin / known.height_se, float(regression.estimate.df)
+    # Take the degrees of df that the interval took, which for the robust one allow for leverage.
+    quantile, df = known.height_margin / known.height_se, float(regression.estimate.df)
     if not math.isnan(quantile):
-        freedom = float(stdtridf((1 + level) / 2, quantile))
-    p_value = float(fdtrc(2, freedom, z * z / 2))
+        df = float(stdtridf((1 + level) / 2, quantile))
+    p_value = float(fdtrc(2, df, z * z / 2))
     return Test(p_value, p_value < 1 - level)

@@ -18,7 +18,7 @@ _MANY = 500
 
 
 def find_outliers(samples: Samples, level: float) -> dict[int, Outlier]:
-    """By the sample's index, the most extreme first."""
+    """The outliers by the sample's index, the most extreme first."""
     if len(samples.rows) < FEWEST_SCREENED:
         return {}
     mean, values = samples.mean / samples.size, samples.difference / samples.size

@@ -42,7 +42,7 @@ class Readings(NamedTuple):
     omitted: Omitted | None
     """These rows are blank in all the columns above."""
     y_unit: Any
-    """As it was given, before y was converted to the unit of x."""
+    """The unit of y as it was given, before y was converted to the unit of x."""
 
 
 def read(
@@ -106,7 +106,7 @@ def read(
 
 
 def _replicate_columns(given: Any, axis: str) -> dict[str, Any]:
-    """Under the keys "x", "replicate 2 of x" and so on."""
+    """The columns, under the keys "x", "replicate 2 of x" and so on."""
     columns = [given]
     if hasattr(given, "columns"):
         frame = as_table(given)
@@ -138,12 +138,12 @@ def _id_column(sample: Any, table: Table | None) -> str | None:
     if not isinstance(sample, str):
         return None
     if table is None:
-        raise ObliqError(f"sample is the column name {sample!r}, but there is no table. Give one as data=.")
+        raise ObliqError(f"`sample` is the column name {sample!r}, but there is no table. Give one as `data`.")
     return table.find(sample)
 
 
 def _as_ids(values: Any, length: int) -> list[str | None]:
-    """As text. A blank or a placeholder such as "-" is no id, or else all such rows would be replicates."""
+    """The ids as text. A blank or a placeholder such as "-" is no id, or else all such rows would be replicates."""
     import polars as pl
 
     from obliq.data.key_columns import as_keys
@@ -151,7 +151,7 @@ def _as_ids(values: Any, length: int) -> list[str | None]:
 
     keys = as_keys(values, "sample")
     if len(keys) != length:
-        raise ObliqError(f"x and sample differ in length: {length} and {len(keys)} values. Give one id for each row.")
+        raise ObliqError(f"x and `sample` differ in length: {length} and {len(keys)} values. Give one id for each row.")
     text = keys.cast(pl.String).str.strip_chars()
     text = text.str.strip_suffix(".0") if keys.dtype.is_float() else text
     return text.set(text.str.contains(whole(MISSING)).fill_null(True), None).to_list()

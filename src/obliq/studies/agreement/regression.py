@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from obliq.data.sample import Sample
 from obliq.errors import ObliqError
 from obliq.fitting.assembly import assemble
 from obliq.fitting.result import Fit
+from obliq.fitting.single import estimate_line
 from obliq.intervals import measure
 from obliq.intervals.bootstrap import Resampled
 from obliq.methods.base import Estimate, Method
@@ -26,9 +26,9 @@ _NO_BOUNDS = Uncertainty(math.inf, UNBOUNDED, 0.0, math.inf, math.inf)
 
 
 def line_through(method: Method, x: Floats, y: Floats) -> Line | None:
-    """None if the points give no y at x."""
+    """The method's line for these points, or None if there is none or it is vertical."""
     try:
-        line = method.estimate_rows(Sample.of(x=x, y=y), None, Request()).line
+        line = estimate_line(Sample.of(x=x, y=y), method, Request()).line
     except ObliqError:
         return None
     return None if line.is_vertical else line
@@ -36,35 +36,21 @@ def line_through(method: Method, x: Floats, y: Floats) -> Line | None:
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    method: Method
-    sample: Sample
+    fit: Fit
     estimate: Estimate
+    """It is kept so that a test can try some forty levels without fitting the line again."""
     request: Request
 
     @classmethod
     def of(cls, method: Method, sample: Sample, request: Request) -> "Regression":
-        method.check(sample.variables, None)
-        estimate = method.estimate_rows(sample, None, request)
+        estimate = estimate_line(sample, method, request)
         if estimate.line.is_vertical:
             raise ObliqError(
                 f"The line is vertical: {sample.describe('x')} hardly varies, or does not follow y. "
                 "Check the columns, or add samples at other levels."
             )
-        if request.interval == "auto":
-            default = next((name for name, applies in estimate.defaults.items() if applies), method.intervals[0])
-            request = request._replace(interval=default)
-        return cls(method, sample, estimate, request)
-
-    @cached_property
-    def fit(self) -> Fit:
-        if self.request.interval != _RANDOM_GROUPS:
-            return assemble(self.estimate, self.request)
-        bare = assemble(self.estimate, self.request._replace(interval=None))
-        return replace(bare, interval=_RANDOM_GROUPS, _uncertainty=self._from_random_groups())
-
-    @property
-    def uncertainty(self) -> Uncertainty:
-        return self.fit._uncertainty
+        fit = assemble(estimate, request)
+        return cls(fit, estimate, request._replace(interval=fit.interval))
 
     def with_band(self) -> "Regression":
         """The same line with an interval that has a band, which the rank interval has not."""
@@ -72,19 +58,25 @@ class Regression:
         if interval != "rank":
             return self
         if self.estimate.n > MOST_BOOTSTRAPPED:
-            return replace(self, request=self.request._replace(interval=_RANDOM_GROUPS))
-        return replace(self, request=self.method.request("bootstrap", level, resamples, seed))
+            fit = replace(
+                assemble(self.estimate, Request(None, level)),
+                interval=_RANDOM_GROUPS,
+                _uncertainty=self._from_random_groups(),
+            )
+            return Regression(fit, self.estimate, self.request._replace(interval=_RANDOM_GROUPS))
+        request = self.estimate.method.request("bootstrap", level, resamples, seed)
+        return Regression(assemble(self.estimate, request), self.estimate, request)
 
     def limits_at(self, level: float) -> tuple[Limits, Limits]:
-        """Of the slope and of the intercept. Resampling is not repeated."""
-        estimate, request, known = self.estimate, self.request._replace(level=level), self.uncertainty
+        """The limits of the slope and of the intercept. Resampling is not repeated."""
+        estimate, request, known = self.estimate, self.request._replace(level=level), self.fit._uncertainty
         if level == self.request.level:
             found = known
         elif isinstance(known, Resampled):
             found = known.at_level(level) if known.resolves(level) else _NO_BOUNDS
         elif request.interval in (*RESAMPLING, _RANDOM_GROUPS):
-            freedom = _GROUPS - 1 if request.interval == _RANDOM_GROUPS else estimate.df
-            found = symmetric(Spread(known.slope_se, known.pivot, known.height_se), t_quantile(level, freedom))
+            df = _GROUPS - 1 if request.interval == _RANDOM_GROUPS else estimate.df
+            found = symmetric(Spread(known.slope_se, known.pivot, known.height_se), t_quantile(level, df))
         else:
             found = measure(estimate, request)[0]
         coefficients = found.coefficients(estimate.line)
@@ -92,9 +84,10 @@ class Regression:
 
     def _from_random_groups(self) -> Uncertainty:
         """The whole varies as the mean of the lines of k disjoint groups does. That costs one fit, not thousands."""
-        x, y, center = self.sample.x, self.sample.y, self.estimate.line.center[0]
+        method, center = self.estimate.method, self.estimate.line.center[0]
+        x, y = self.estimate.sample.x, self.estimate.sample.y
         groups = np.array_split(np.random.default_rng(self.request.seed).permutation(len(x)), _GROUPS)
-        lines = [line for rows in groups if (line := line_through(self.method, x[rows], y[rows]))]
+        lines = [line for rows in groups if (line := line_through(method, x[rows], y[rows]))]
         if len(lines) < _GROUPS:
             return _NO_BOUNDS
         changes = Changes(*np.array([(line.slope, line.y_at(center)) for line in lines]).T)

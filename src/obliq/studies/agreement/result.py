@@ -157,23 +157,67 @@ class Plotted(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Agreement:
-    """The result of `agreement`. Print it, or save `to_html()`. `n` counts samples, and `n_dropped` rows."""
+    """The result of `agreement`, which gives the assumptions and references. Print it, or save `to_html()`.
+
+    Attributes
+    ----------
+    fit : Fit
+        The line, through the samples' means if there are replicates.
+    r : float
+        Pearson's correlation. It shows whether the range is wide enough, not whether the methods agree.
+    tests : IdentityTests
+        The `slope` against 1, the `intercept` against 0, and the `joint` test of both.
+    bias : tuple of Bias
+        For each decision level, the line's y less x, with its limits and its `verdict`.
+    bias_interval : str or None
+        The kind of interval that those limits come from.
+    difference : Difference
+        The `mean` and `sd` of y − x, and Bland and Altman's `limits` of agreement, with their intervals.
+    percent_difference : Difference or None
+        The same in percent of the mean of x and y, where both are positive. None if those samples are too few.
+    linearity : Linearity
+        The CUSUM test that the relation is straight.
+    outliers : tuple of Outlier
+        The samples whose difference stands out. They are not removed.
+    replicates : Replicates or None
+        Each method's repeatability.
+    excluded, omitted : tuple of Exclusion
+        The rows that could not be used, and those that `omit` marks, with their reasons.
+    n, n_dropped, n_omitted : int
+        The samples fitted, and the rows dropped and omitted.
+    x_range : (float, float)
+        The least and greatest x.
+    allowable, allowable_percent, level, resamples, seed
+        The settings that were used.
+    input : Input
+        The file's name and checksum, and the columns.
+    version : str
+        The version of obliq.
+    notes : tuple of str
+        What the reader should know.
+    plotted : Plotted
+        The values that the report's figures draw.
+
+    Examples
+    --------
+    >>> import obliq
+    >>> study = obliq.agreement([1.0, 2.0, 3.0, 4.0, 5.0], [1.1, 2.0, 3.2, 4.1, 5.1], "deming", at=3)
+    >>> study.n, round(study.bias[0].value, 3)
+    (5, 0.1)
+    """
 
     fit: Fit
     r: float
-    """Pearson's correlation. It shows whether the range is wide enough, not whether the methods agree."""
     tests: IdentityTests
     bias: tuple[Bias, ...]
     bias_interval: str | None
     difference: Difference
     percent_difference: Difference | None
-    """In percent of the mean of x and y, over the samples in which both are positive. None if those are too few."""
     linearity: Linearity
     outliers: tuple[Outlier, ...]
     replicates: Replicates | None
     excluded: tuple[Exclusion, ...]
     omitted: tuple[Exclusion, ...]
-    """The rows that `omit` marks, with their reasons."""
     n: int
     n_dropped: int
     n_omitted: int

@@ -11,12 +11,12 @@ NEGLIGIBLE = 1e-11
 
 
 def snapped(values: Floats, size: float) -> Floats:
-    """To 14 digits of `size`, so that 0.3 − 0.2 ties with 1.3 − 1.2."""
+    """Rounded to 14 digits of `size`, so that 0.3 − 0.2 ties with 1.3 − 1.2."""
     return np.round(values, min(13 - math.floor(math.log10(size or 1.0)), 300)) + 0.0
 
 
 def typical_gap(values: Floats) -> float:
-    """Between neighbouring distinct values, where most of them lie. It is 0 if all are the same."""
+    """The gap between neighbouring distinct values, where most of them lie. It is 0 if all are the same."""
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) < 2:
         return 0.0

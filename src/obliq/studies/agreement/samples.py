@@ -23,7 +23,7 @@ FEWEST_SAMPLES = 3
 MOST_COUNTED = 5_000_000
 # Finding a row's line can take a pass over the file, so past this many in a list, rows are counted instead.
 _MOST_LOCATED = 50
-# The t, of the correlation between the methods within an id, that chance is not taken to explain.
+# Beyond this t statistic, the correlation between the methods within an id is taken to be real.
 _PAIRED_T = 4.0
 
 
@@ -45,7 +45,7 @@ class Means(NamedTuple):
         return float((1 / self.repeats).mean())
 
     def variance(self, unit: Floats | float = 1.0) -> float:
-        """Of one measurement, pooled, in a unit that may differ from sample to sample."""
+        """The pooled variance of one measurement, in a unit that may differ from sample to sample."""
         return float((self.squares / unit / unit).sum()) / self.df if self.df else math.nan
 
     def select(self, rows: Mask | Indexes) -> "Means":
@@ -67,9 +67,9 @@ class Samples:
     x: Means
     y: Means
     paired: Means | None
-    """Of y − x, where the true value varies within a sample."""
+    """The scatter of y − x, where the true value varies within a sample."""
     rows: Indexes
-    """The first row of each."""
+    """The first row of each sample."""
     readings: Readings
     excluded: tuple[Exclusion, ...]
     omitted: tuple[Exclusion, ...]
@@ -105,7 +105,7 @@ class Samples:
         return min(typical_gap(self.difference), max(gaps))
 
     def label(self, index: int, listed: int) -> str:
-        """Of a sample, after `listed` others in a list."""
+        """The name of a sample that comes after `listed` others in a list."""
         row, ids = int(self.rows[index]), self.readings.ids
         return (ids and ids[row]) or _place(self.readings, row, listed)
 
@@ -157,7 +157,7 @@ def collect(readings: Readings) -> Samples:
     kept = np.flatnonzero(is_whole)
     if readings.counts is not None:
         if x.df or y.df:
-            raise ObliqError("counts stands for several samples with one result, not replicates. Leave out one.")
+            raise ObliqError("`counts` stands for several samples with one result, not replicates. Leave out one.")
         repeats = readings.counts[firsts[kept]]
         if repeats.sum() > MOST_COUNTED:
             raise ObliqError(f"counts add up to more than {MOST_COUNTED:,} samples. Use fit, and its bias.")

@@ -14,7 +14,7 @@ _TAIL_DF, _ROUNDS, _MOST_USED = 4, 25, 2000
 class Scatter(NamedTuple):
     residuals: Floats
     variances: Floats
-    """Up to a factor."""
+    """The variance of each residual, up to a common factor."""
 
 
 def weighted_line(level: Floats, values: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -27,7 +27,7 @@ def weighted_line(level: Floats, values: Floats, weights: Floats) -> tuple[Float
 
 
 def scatter_of(level: Floats, values: Floats, relative: Floats) -> Scatter:
-    """By maximum likelihood with Student's t errors, which outliers hardly move.
+    """Fit both by maximum likelihood with Student's t errors, which outliers hardly move.
 
     `relative` is what the numbers of replicates do to each variance. Values and levels should be of order 1.
     """
@@ -42,10 +42,10 @@ def scatter_of(level: Floats, values: Floats, relative: Floats) -> Scatter:
 
 def _fit(level: Floats, values: Floats, variances: Floats) -> tuple[Floats, Floats]:
     """Residuals and −2·log likelihood, for each row of variances, by the EM algorithm."""
-    trust = np.ones_like(variances)
+    weights = np.ones_like(variances)
     for _ in range(_ROUNDS):
-        residuals = weighted_line(level, values, trust / variances)[0]
+        residuals = weighted_line(level, values, weights / variances)[0]
         squares = residuals * residuals / variances
-        scale = (trust * squares).sum(axis=-1, keepdims=True) / trust.sum(axis=-1, keepdims=True) + 1e-28
-        trust = 1 / (_TAIL_DF + squares / scale) * (_TAIL_DF + 1)
-    return residuals, (np.log(scale * variances) - (_TAIL_DF + 1) * np.log(trust)).sum(axis=-1)
+        scale = (weights * squares).sum(axis=-1, keepdims=True) / weights.sum(axis=-1, keepdims=True) + 1e-28
+        weights = 1 / (_TAIL_DF + squares / scale) * (_TAIL_DF + 1)
+    return residuals, (np.log(scale * variances) - (_TAIL_DF + 1) * np.log(weights)).sum(axis=-1)

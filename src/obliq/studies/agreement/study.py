@@ -1,4 +1,4 @@
-"""The verb: from two methods' results to a whole study."""
+"""From two methods' results to a whole study."""
 
 from typing import Any
 
@@ -11,8 +11,9 @@ from obliq.data.values import as_amount, in_unit
 from obliq.errors import ObliqError
 from obliq.fitting.result import Band
 from obliq.forks import survives_fork
+from obliq.methods import as_method
 from obliq.methods.base import Method
-from obliq.methods.request import Rng
+from obliq.methods.request import Interval, Rng
 from obliq.studies.agreement.bias import Allowance, BiasCurve, as_levels
 from obliq.studies.agreement.correlation import UNRELATED, Correlation
 from obliq.studies.agreement.differences import (
@@ -21,7 +22,7 @@ from obliq.studies.agreement.differences import (
     percent_difference,
     percent_differences,
 )
-from obliq.studies.agreement.errors import as_choice, with_errors
+from obliq.studies.agreement.errors import needs_errors, with_estimated_errors, with_given_errors
 from obliq.studies.agreement.identity import identity_tests
 from obliq.studies.agreement.linearity import cusum_test
 from obliq.studies.agreement.outliers import FEWEST_SCREENED, find_outliers
@@ -50,50 +51,98 @@ def agreement(
     omit: Any = None,
     through: None = None,
     log: None = None,
-    interval: str | None = "auto",
+    interval: Interval | None = "auto",
     level: float = 0.95,
     resamples: int = 1999,
     rng: Rng = 0,
     missing: Missing = "drop",
 ) -> Agreement:
-    """Compare a method y with a method x, on the same samples and in the same unit. A y with a unit is converted.
+    """Compare a measuring method y with a method x, on the same samples and in the same unit.
 
-    Args:
-        x, y: values or a column's name. For replicates, a list of those, or an array with a row for each sample.
-        method: as for `fit`. "deming", "weighted-deming" and "york", by name, take their errors from the replicates.
-        at: decision levels, on the scale of x. By default, the quartiles of x.
-        allowable, allowable_percent: the largest acceptable bias. With both, the larger holds at each level.
-        sample: ids, or their column's name. Rows with one id are replicates.
-        through, log: refused. The other keywords are those of `fit`.
+    Parameters
+    ----------
+    x, y : array_like or str, or a list of those
+        The results, or names of columns in `data`. For replicates, give a list, or an array with a row for each
+        sample. A y with a unit is converted to that of x.
+    method : Method or str
+        The line, as for `fit`. ``"deming"``, ``"weighted-deming"`` and ``"york"``, by name, take their errors from the
+        replicates. Without replicates, the first two take the methods to be equally precise.
+    at : float or array_like, optional
+        Decision levels, on the scale of x. By default, the quartiles of x.
+    allowable, allowable_percent : float, optional
+        The largest acceptable bias. With both, the larger holds at each level. With neither, there is no verdict.
+    sample : array_like or str, optional
+        Ids, or the name of their column. Rows with one id are replicates.
+    data, counts, omit, missing
+        As for `fit`.
+    through, log : None
+        Any value is refused: the study tests the intercept, in the results' own unit.
+    interval : str or None
+        The kind of confidence interval of the line, as for `fit`.
+    level : float
+        The confidence level of every interval and test.
+    resamples, rng : int, and int or numpy.random.Generator
+        For the bootstrap and the test of linearity, how many resamples, and their seed.
 
+    Returns
+    -------
+    Agreement
+        The line, its tests against y = x, the bias at each level, and the limits of agreement. Print it, or save
+        its `to_html()`.
+
+    Raises
+    ------
+    ObliqError
+        If the input is bad, the line is vertical, or x and y seem to be in different units.
+
+    Notes
+    -----
+    The samples are taken to be independent, and the relation straight; the CUSUM test checks the second. The limits of
+    agreement assume normal differences whose mean and spread do not change with the level. A level passes only if the
+    whole interval of its bias is within the allowable limit. Outliers are listed, and stay in the analysis.
+
+    References
+    ----------
+    Passing, H. and Bablok, W. (1983). A new biometrical procedure for testing the equality of measurements from two
+    different analytical methods. Journal of Clinical Chemistry and Clinical Biochemistry 21, 709-720.
+
+    Bland, J. M. and Altman, D. G. (1999). Measuring agreement in method comparison studies. Statistical Methods in
+    Medical Research 8, 135-160.
+
+    Examples
+    --------
     >>> study = agreement([1.0, 2.0, 3.0, 4.0, 5.0], [1.1, 2.0, 3.2, 4.1, 5.1])
     >>> round(study.difference.mean, 3), round(study.difference.sd, 4)
     (0.1, 0.0707)
     """
     if through is not None:
-        raise ObliqError("A study of agreement tests the intercept, so its line cannot be anchored. Leave out through.")
+        raise ObliqError(
+            "A study of agreement tests the intercept, so its line cannot be anchored. Leave out `through`."
+        )
     if log is not None:
         raise ObliqError(
-            "A study of agreement is in the results' own unit. Leave out log: for errors in proportion to the level, "
+            "A study of agreement is in the results' own unit. Leave out `log`: for errors in proportion to the level, "
             "use the percent differences, with passing-bablok or weighted-deming."
         )
-    choice = as_choice(method)
-    readings = read(x, y, data, sample, counts, omit, missing, choice.reading() if isinstance(choice, Method) else {})
+    kind = needs_errors(method)
+    readings = read(x, y, data, sample, counts, omit, missing, {} if kind else as_method(method).reading())
     scale = readings.rows.scales.x
     if allowable is not None:
         allowable = in_unit(as_amount(allowable, "allowable"), scale.unit, "allowable", difference=True)
     levels = as_levels(None if at is None else scale.plain(at, "at"))
     allowance, samples = Allowance.of(allowable, allowable_percent), collect(readings)
     notes = [*samples.notes, *check_units(samples)]
-    chosen = with_errors(choice, samples)
+    chosen = with_estimated_errors(kind, samples) if kind else with_given_errors(as_method(method), samples)
     request = chosen.method.request(interval, level, resamples, rng)
     regression = Regression.of(chosen.method, chosen.sample, request)
     banded, linearity = regression.with_band(), cusum_test(samples, request)
-    # The rank limits alone call one true slope or intercept in eight false, in designs that are common.
+    # In common designs the rank limits alone reject a true slope or intercept one time in eight, so both must reject.
     tested = [regression, banded] if interval == "auto" and banded is not regression else [regression]
     fit, level = regression.fit, request.level
     correlation = Correlation.of(samples)
-    curve = BiasCurve(banded.fit, samples, allowance, bool(linearity.significant), correlation.is_clear)
+    curve = BiasCurve(
+        banded.fit, samples, allowance, bool(linearity.significant), correlation.is_clear, chosen.method.is_from_ranks
+    )
     notes += [] if correlation.is_clear else [UNRELATED]
     is_widened = len(tested) > 1 and np.isfinite(fit.slope_ci).all()  # Then the rank limits need no warning.
     notes += [*chosen.notes, *(() if is_widened else fit.notes), *curve.fit.notes]

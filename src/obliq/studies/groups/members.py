@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from obliq.core.solver import ROUNDING
-from obliq.core.summary import Summary
+from obliq.core.solver import ROUNDING, solve
+from obliq.core.summary import Summary, summarise
 from obliq.data.sample import Sample
 from obliq.data.spans import Spans, omitted_by_group
 from obliq.errors import NoLine, ObliqError
-from obliq.fitting.assembly import assemble
 from obliq.fitting.moments import Moments
 from obliq.fitting.result import Fit
-from obliq.methods.moment.line import MomentLine
+from obliq.fitting.single import fit_rows
+from obliq.methods.base import Method
 from obliq.methods.request import Request
 
 MOST_GROUPS = 10_000
@@ -21,7 +21,7 @@ FEWEST_POINTS = 3
 _LEAST_ROUNDNESS = 1e-300
 
 
-class Member(NamedTuple):
+class FittedGroup(NamedTuple):
     sample: Sample
     n: int
     status: str
@@ -40,7 +40,7 @@ def split(sample: Sample) -> tuple[dict[str, Sample], int]:
     keys = sample.grouping.keys
     if len(keys) > MOST_GROUPS:
         raise ObliqError(
-            f"by makes {len(keys):,} groups, and at most {MOST_GROUPS:,} can be compared. "
+            f"`by` makes {len(keys):,} groups, and at most {MOST_GROUPS:,} can be compared. "
             "Check that it is the column of labels. For a line in each group and no tests, use fit_groups."
         )
     spans = Spans.of_groups(sample)
@@ -57,21 +57,21 @@ def _labels(keys: list[tuple[Any, ...]]) -> list[str]:
     return labels if len(set(labels)) == len(labels) else [", ".join(map(repr, key)) for key in keys]
 
 
-def fit_member(sample: Sample, method: MomentLine, request: Request) -> Member:
+def fit_member(sample: Sample, method: Method, request: Request) -> FittedGroup:
     n = sample.n
     try:
-        estimate = method.estimate_rows(sample, None, request)
-        fit = assemble(estimate, request)
+        fit = fit_rows(sample, method, request)
     except NoLine as refusal:
-        return Member(sample, n, refusal.status)
-    cloud, solution, status = estimate.solved.cloud, estimate.solved.solution, "ok"
+        return FittedGroup(sample, n, refusal.status)
+    cloud, status = summarise(sample)[1], "ok"
+    roundness = solve(cloud, method.projection_rule(sample)).roundness
     if n < FEWEST_POINTS:
         status = "too few points"
     elif not cloud.x_ss or math.sqrt(cloud.residual_ss / n) <= _rounding(cloud):
         status = "no scatter"  # Its likelihood has no maximum, and would fix the common slope alone.
-    elif abs(solution.roundness) < _LEAST_ROUNDNESS:
+    elif abs(roundness) < _LEAST_ROUNDNESS:
         status = "out of range"
-    return Member(sample, n, status, fit, cloud, solution.roundness)
+    return FittedGroup(sample, n, status, fit, cloud, roundness)
 
 
 def _rounding(cloud: Summary) -> float:

@@ -27,39 +27,40 @@ def elevation_and_shift(clouds: Summary, slope: Floats, is_sma: bool) -> tuple[W
         for of_x, of_y in (across, along)
     )
     ratio, n = along_spread / across_spread, clouds.n
-    # 1/(run·se(slope)), whose terms are √(SF/SR + SR/SF ± 2).
+    # The precision is 1/(run·se(slope)). Each group adds √(SF/SR + SR/SF ± 2) to it in quadrature, where SF and SR
+    # are its sums of squares along and across the line.
     terms = (ratio + 1 / ratio) / (2 * rise) if is_sma else (ratio - 1 / ratio) * run
-    certainty, root_n = _length(np.sqrt(n - 2) * terms), np.sqrt(n * (n - 2))
+    precision, root_n = _length(np.sqrt(n - 2) * terms), np.sqrt(n * (n - 2))
     return (
-        _wald(across[0] * x + across[1] * y, across_spread / root_n, x, certainty, n - 2),
-        _wald(along[0] * x + along[1] * y, along_spread / root_n, x if is_sma else y, certainty, n - 2),
+        _wald(across[0] * x + across[1] * y, across_spread / root_n, x, precision, n - 2),
+        _wald(along[0] * x + along[1] * y, along_spread / root_n, x if is_sma else y, precision, n - 2),
     )
 
 
-def _wald(means: Floats, errors: Floats, levers: Floats, certainty: Floats, freedoms: Any) -> Wald:
-    """That means are equal, where each has its own error and all share one of 1/certainty, times their levers.
+def _wald(means: Floats, errors: Floats, loadings: Floats, precision: Floats, df: Any) -> Wald:
+    """Test that the means are equal. Each has its own error, and its loading times a shared one of 1/precision.
 
     The covariance is diagonal but for that shared term, so the statistic is a ridge regression's sum of squares.
     """
     weights = (errors.min(axis=-1, keepdims=True) / errors) ** 2
-    means, levers = (
-        (values - np.average(values, axis=-1, weights=weights, keepdims=True)) / errors for values in (means, levers)
+    means, loadings = (
+        (values - np.average(values, axis=-1, weights=weights, keepdims=True)) / errors for values in (means, loadings)
     )
-    size = np.hypot(_length(levers), certainty)
-    levers, certainty = levers / size, certainty / size
-    shared = (means * levers).sum(axis=-1, keepdims=True)
-    statistic = ((means - shared * levers) ** 2).sum(axis=-1) + ((shared * certainty) ** 2)[:, 0]
+    size = np.hypot(_length(loadings), precision)
+    loadings, precision = loadings / size, precision / size
+    shared = (means * loadings).sum(axis=-1, keepdims=True)
+    statistic = ((means - shared * loadings) ** 2).sum(axis=-1) + ((shared * precision) ** 2)[:, 0]
     # The part of each group's own error that reaches the statistic: 1 less its leverage in that regression.
-    reach = 1 - weights / weights.sum(axis=-1, keepdims=True) - levers * levers
-    return Wald(statistic, _welch(statistic, means.shape[-1], (reach * reach / freedoms).sum(axis=-1)))
+    residual_share = 1 - weights / weights.sum(axis=-1, keepdims=True) - loadings * loadings
+    return Wald(statistic, _welch(statistic, means.shape[-1], (residual_share * residual_share / df).sum(axis=-1)))
 
 
-def _welch(statistic: Floats, groups: int, doubt: Floats) -> Any:
+def _welch(statistic: Floats, groups: int, correction: Floats) -> Any:
     """χ² takes the groups' errors as known. Welch's F, as in his analysis of variance, allows for estimating them."""
     from scipy.special import fdtrc
 
-    doubt = np.maximum(doubt / (groups * groups - 1), 1e-12)
-    return fdtrc(groups - 1, 1 / (3 * doubt), statistic / (groups - 1) / (1 + 2 * (groups - 2) * doubt))
+    correction = np.maximum(correction / (groups * groups - 1), 1e-12)
+    return fdtrc(groups - 1, 1 / (3 * correction), statistic / (groups - 1) / (1 + 2 * (groups - 2) * correction))
 
 
 def _from_first(values: Any) -> Any:

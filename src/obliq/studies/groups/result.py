@@ -65,32 +65,74 @@ class Group:
 
 @dataclass(frozen=True, kw_only=True)
 class GroupComparison:
-    """The result of `compare_groups`. Print it for the tables. Under `log`, slopes and intercepts are in log₁₀."""
+    """The result of `compare_groups`, which gives the assumptions and a reference. Print it for the tables.
+
+    Under `log`, slopes and intercepts are in log₁₀ units. Each test has a `statistic`, `df` and `p_value`.
+
+    Attributes
+    ----------
+    method : str
+        The name of the line.
+    groups : dict of str to Group
+        By label, in the order of the keys. Each has `n`, `r`, `status`, its own `fit`, and its `common_intercept`.
+    common_slope : float
+        The likeliest slope for all groups together.
+    common_slope_ci : (float, float)
+        Its profile-likelihood interval.
+    slopes_equal : ChiSquare
+        The test that the groups have one slope.
+    slopes_differ : bool
+        Whether that test rejects at `level`. If so, the common slope, `elevation` and `shift` have no meaning.
+    elevation, shift : WaldTest
+        The tests that the parallel lines are one line, and that the groups are centred at one place along it.
+        The verdict goes by their `small_sample_p_value`.
+    test_slope : float or None
+        As given.
+    all_slopes_equal_value : ChiSquare or None
+        The test that every group has that slope.
+    each_slope_equals_value : dict of str to SlopeTest, or None
+        The same for each group alone.
+    pairs : tuple of Pair
+        The three tests for each pair of groups, for up to 100 groups.
+    verdict : str
+        What the tests come to, in words.
+    n, n_dropped, n_omitted : int
+        The points in the tests, the rows with a missing value or key, and the rows that `omit` marks.
+    interval : str or None
+        The kind of interval of each group's own line.
+    level, log, x_name, y_name, x_unit, y_unit
+        As in `Fit`.
+    by_name : str
+        The names of the columns of labels.
+    notes : tuple of str
+        What the reader should know.
+
+    Examples
+    --------
+    >>> import obliq
+    >>> x, y = [1, 2, 3, 4, 1, 2, 3, 4], [2.1, 3.9, 6.2, 7.8, 5.0, 7.1, 8.8, 11.1]
+    >>> both = obliq.compare_groups(x, y, "sma", by=list("aaaabbbb"))
+    >>> both.groups["b"].n, both.slopes_equal.df, len(both.pairs)
+    (4, 1, 1)
+    """
 
     method: str
     groups: dict[str, Group]
-    """By label, as text, in the order of the keys."""
     common_slope: float
     common_slope_ci: tuple[float, float]
     slopes_equal: ChiSquare
     slopes_differ: bool
-    """Whether that test rejects at `level`. If so, the common slope, `elevation` and `shift` have no meaning."""
     elevation: WaldTest
-    """That the parallel lines are one line."""
     shift: WaldTest
-    """That the groups are centred at one place along it."""
     test_slope: float | None
     all_slopes_equal_value: ChiSquare | None
     each_slope_equals_value: dict[str, SlopeTest] | None
     pairs: tuple[Pair, ...]
     verdict: str
     n: int
-    """The points in the tests."""
     n_dropped: int
-    """The rows with a missing value or key."""
     n_omitted: int
     interval: str | None
-    """Of each group's own line."""
     level: float
     log: str | None
     x_name: str

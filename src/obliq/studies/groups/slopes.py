@@ -32,8 +32,8 @@ _MOST_CANDIDATES, _MOST_STARTS = 64, 8
 _HALVINGS = 54
 
 
-class Turns(NamedTuple):
-    """Of each group's own slope, from a trial slope."""
+class Rotations(NamedTuple):
+    """The turn from a trial slope to each group's own: an angle or, for SMA, the logarithm of their ratio."""
 
     size: Floats
     is_opposite: Any
@@ -45,26 +45,28 @@ class Slopes:
     is_sma: bool
     n: Floats
     own: Floats
-    sharpness: Floats
-    """K"""
+    elongation: Floats
+    """K in the formulas above. It grows as the cloud thins."""
     is_clear: Any
 
     @classmethod
     def of(cls, is_sma: bool, n: Floats, own: Floats, roundness: Floats) -> "Slopes":
-        sharpness = (1 - roundness) / (2 * np.sqrt(np.abs(roundness)))
-        return cls(is_sma, n, own, sharpness, sharpness > np.hypot(is_sma, t_quantile(_CLEAR, n - 2) / np.sqrt(n - 2)))
+        elongation = (1 - roundness) / (2 * np.sqrt(np.abs(roundness)))
+        return cls(
+            is_sma, n, own, elongation, elongation > np.hypot(is_sma, t_quantile(_CLEAR, n - 2) / np.sqrt(n - 2))
+        )
 
     def among(self, groups: Any) -> "Slopes":
         """From one row of all the groups, a comparison for each row of indexes."""
-        return Slopes(self.is_sma, self.n[groups], self.own[groups], self.sharpness[groups], self.is_clear[groups])
+        return Slopes(self.is_sma, self.n[groups], self.own[groups], self.elongation[groups], self.is_clear[groups])
 
     def misfits(self, slope: Any) -> Any:
         """q² of each group."""
-        return self._misfits(self._turns(slope))
+        return self._misfits(self._rotations(slope))
 
     def statistic(self, slope: Any) -> Any:
         """−2 ln of the likelihood ratio, with n − 2.5 for n so that it is close to χ² in small groups."""
-        return self._cost(self._turns(slope), self.n - 2.5)
+        return self._deviance(self._rotations(slope), self.n - 2.5)
 
     def common(self) -> Any:
         """The likeliest slope. Thin groups that disagree make a peak each, so several are climbed."""
@@ -72,31 +74,31 @@ class Slopes:
         some = np.linspace(0, count - 1, min(count, _MOST_CANDIDATES)).round().astype(int)
         candidates = np.sort(self.own)[:, some].T
         # With every group taken as clear, the likelihood tells a slope from its twin.
-        costs = replace(self, is_clear=True)._cost(self._turns(candidates), self.n)
-        starts = np.take_along_axis(candidates, costs.argsort(axis=0)[:_MOST_STARTS], axis=0)
-        turns = self._turns(starts)
-        downhill = np.sign(self._pull(turns))
-        steps = downhill * self._first_step(lambda step: downhill * self._pull(turns, downhill * step) <= 0)
+        deviances = replace(self, is_clear=True)._deviance(self._rotations(candidates), self.n)
+        starts = np.take_along_axis(candidates, deviances.argsort(axis=0)[:_MOST_STARTS], axis=0)
+        rotations = self._rotations(starts)
+        downhill = np.sign(self._score(rotations))
+        steps = downhill * self._first_step(lambda step: downhill * self._score(rotations, downhill * step) <= 0)
         peaks = self._turned(starts, np.where(np.isfinite(steps), steps, 0.0))
-        costs = np.where(self._is_twin(peaks, peaks[0]), math.inf, self._cost(self._turns(peaks), self.n))
-        return np.take_along_axis(peaks, costs.argmin(axis=0)[None], axis=0)[0]
+        deviances = np.where(self._is_twin(peaks, peaks[0]), math.inf, self._deviance(self._rotations(peaks), self.n))
+        return np.take_along_axis(peaks, deviances.argmin(axis=0)[None], axis=0)[0]
 
     def limits(self, slope: Floats, rise: float) -> tuple[float, float]:
         """The nearest slope on each side at which the statistic has risen so much, for one comparison."""
-        turns, sides, ceiling = self._turns(slope), np.array([[-1.0], [1.0]]), self.statistic(slope) + rise
-        steps = sides * self._first_step(lambda step: self._cost(turns, self.n - 2.5, sides * step) >= ceiling)
+        rotations, sides, ceiling = self._rotations(slope), np.array([[-1.0], [1.0]]), self.statistic(slope) + rise
+        steps = sides * self._first_step(lambda step: self._deviance(rotations, self.n - 2.5, sides * step) >= ceiling)
         if np.isfinite(steps).all():
             low, high = self._turned(slope, steps)[:, 0].tolist()
-            if self.is_sma or low <= slope[0] <= high:  # Or else it has passed through the vertical.
+            if self.is_sma or low <= slope[0] <= high:  # Otherwise a limit has passed through the vertical.
                 return min(low, high), max(low, high)
         return -math.inf, math.inf
 
-    def _turns(self, slope: Any) -> Turns:
+    def _rotations(self, slope: Any) -> Rotations:
         slope = np.asarray(slope)[..., None]
         if self.is_sma:
-            return Turns(np.log(np.abs(self.own / slope)), (self.own < 0) != (slope < 0))
+            return Rotations(np.log(np.abs(self.own / slope)), (self.own < 0) != (slope < 0))
         (run, rise), (own_run, own_rise) = direction_of(slope), direction_of(self.own)
-        return Turns(np.arctan(slope_of(run * own_run + rise * own_rise, run * own_rise - rise * own_run)), False)
+        return Rotations(np.arctan(slope_of(run * own_run + rise * own_rise, run * own_rise - rise * own_run)), False)
 
     def _turned(self, slope: Floats, step: Floats) -> Any:
         if self.is_sma:
@@ -105,35 +107,35 @@ class Slopes:
         return slope_of(run - lean * rise, rise + lean * run)
 
     def _is_twin(self, slope: Floats, other: Floats) -> Any:
-        turns = replace(self, own=slope[..., None])._turns(other)
-        return (turns.is_opposite if self.is_sma else np.abs(turns.size) > math.pi / 4)[..., 0]
+        rotations = replace(self, own=slope[..., None])._rotations(other)
+        return (rotations.is_opposite if self.is_sma else np.abs(rotations.size) > math.pi / 4)[..., 0]
 
-    def _q(self, turns: Turns, step: Any) -> tuple[Floats, Floats, Any]:
+    def _q(self, rotations: Rotations, step: Any) -> tuple[Floats, Floats, Any]:
         """After a further step: q, its rate of change with the turn, and what the twin's side adds to q²."""
-        turn, sharpness = turns.size - np.asarray(step)[..., None], self.sharpness
+        turn, elongation = rotations.size - np.asarray(step)[..., None], self.elongation
         if self.is_sma:  # K² − 1 is the q² of x and y themselves.
-            beyond = np.where(self.is_clear & turns.is_opposite, sharpness * sharpness - 1, 0.0)
-            return sharpness * np.sinh(turn), sharpness * np.cosh(turn), beyond
+            beyond = np.where(self.is_clear & rotations.is_opposite, elongation * elongation - 1, 0.0)
+            return elongation * np.sinh(turn), elongation * np.cosh(turn), beyond
         sin, cos = np.sin(2 * turn), np.cos(2 * turn)
         is_round = self.is_clear & (cos < 0)
-        return sharpness * np.where(is_round, 1.0, sin), 2 * sharpness * np.where(is_round, 0.0, cos), 0.0
+        return elongation * np.where(is_round, 1.0, sin), 2 * elongation * np.where(is_round, 0.0, cos), 0.0
 
-    def _misfits(self, turns: Turns, step: Any = 0.0) -> Any:
-        q, _, beyond = self._q(turns, step)
+    def _misfits(self, rotations: Rotations, step: Any = 0.0) -> Any:
+        q, _, beyond = self._q(rotations, step)
         return q * q + beyond
 
-    def _cost(self, turns: Turns, weights: Floats, step: Any = 0.0) -> Any:
-        return (weights * np.log1p(self._misfits(turns, step))).sum(axis=-1)
+    def _deviance(self, rotations: Rotations, weights: Floats, step: Any = 0.0) -> Any:
+        return (weights * np.log1p(self._misfits(rotations, step))).sum(axis=-1)
 
-    def _pull(self, turns: Turns, step: Any = 0.0) -> Any:
-        """Half the rate at which a further step lowers the cost."""
-        q, rate, beyond = self._q(turns, step)
+    def _score(self, rotations: Rotations, step: Any = 0.0) -> Any:
+        """Half the rate at which a further step lowers the deviance."""
+        q, rate, beyond = self._q(rotations, step)
         return (self.n * rate * (q / (1 + q * q + beyond))).sum(axis=-1)
 
     def _first_step(self, has_arrived: Callable[[Floats], Any]) -> Floats:
-        """The least step that arrives, or NaN. The search starts well inside the narrowest peak."""
+        """The least step for which `has_arrived` holds, or NaN. Bracketing starts well inside the narrowest peak."""
         farthest = 700.0 if self.is_sma else math.pi / 2
-        far = np.minimum(0.1 / (self.sharpness * np.sqrt(self.n)).max(axis=-1), 0.01)
+        far = np.minimum(0.1 / (self.elongation * np.sqrt(self.n)).max(axis=-1), 0.01)
         arrived, near = has_arrived(far), np.zeros(1)
         while (going := ~arrived & (far < farthest)).any():
             near, far = np.where(going, far, near), np.where(going, np.minimum(2 * far, far + farthest / 32), far)

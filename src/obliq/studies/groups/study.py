@@ -15,10 +15,9 @@ from obliq.errors import ObliqError
 from obliq.forks import survives_fork
 from obliq.methods import as_method
 from obliq.methods.base import Method
-from obliq.methods.classical import SMA, Orthogonal
-from obliq.methods.request import Rng
+from obliq.methods.request import Interval, Rng
 from obliq.studies.groups import words
-from obliq.studies.groups.members import Member, fit_member, split
+from obliq.studies.groups.members import FittedGroup, fit_member, split
 from obliq.studies.groups.positions import Wald, elevation_and_shift
 from obliq.studies.groups.result import ChiSquare, Group, GroupComparison, Pair, PairTest, SlopeTest, WaldTest
 from obliq.studies.groups.slopes import Slopes
@@ -31,7 +30,7 @@ class GroupStudy(NamedTuple):
 
     comparison: GroupComparison
     sample: Sample
-    members: dict[str, Member]
+    members: dict[str, FittedGroup]
 
 
 @survives_fork(groups=True)
@@ -45,33 +44,72 @@ def compare_groups(
     data: Any = None,
     counts: Any = None,
     omit: Any = None,
+    through: None = None,
     log: str | None = None,
-    interval: str | None = "auto",
+    interval: Interval | None = "auto",
     level: float = 0.95,
     resamples: int = 1999,
     rng: Rng = 0,
     missing: Missing = "drop",
-    **others: Any,
 ) -> GroupComparison:
     """Test whether groups share a slope, an elevation and a place along their line.
 
-    Args:
-        method: "sma" or "orthogonal".
-        by: each point's group, or the name of a column; several of either make a group of each combination.
-        test_slope: a slope to test the groups against, such as 1 for isometry. Under `log` it is in log units.
-        interval, resamples, rng: for each group's own line. The tests do not depend on them.
-        level: of the intervals, and of the verdict.
+    Parameters
+    ----------
+    x, y : array_like or str
+        The values, or names of columns in `data`.
+    method : Method or str
+        ``"sma"`` or ``"orthogonal"``.
+    by : array_like or str, or a list of those
+        Each point's group, or the name of a column. Several make a group of each combination.
+    test_slope : float, optional
+        A slope to test the groups against, such as 1 for isometry. Under `log` it is in log units.
+    data, counts, omit, log, missing
+        As for `fit`.
+    through : None
+        Any point is refused, since each group's line passes through its own centroid.
+    interval, resamples, rng
+        As for `fit`, for each group's own line. The tests do not depend on them.
+    level : float
+        The confidence level of the intervals and of the verdict.
 
-    The other arguments are those of `fit`.
+    Returns
+    -------
+    GroupComparison
+        Each group's line, the common slope, the tests and a verdict. Print it for the tables.
 
+    Raises
+    ------
+    ObliqError
+        If fewer than two groups have three points with scatter about a line, or there are over 10,000 groups.
+
+    Notes
+    -----
+    The slopes are compared by a likelihood ratio, and elevation and shift by Wald tests. These assume independent
+    points, with normal scatter that is even along each line; its size may differ between groups. The tests of
+    elevation and shift also assume one slope. Pairs of groups are tested too, with Holm's adjustment.
+
+    References
+    ----------
+    Warton, D. I., Wright, I. J., Falster, D. S. and Westoby, M. (2006). Bivariate line-fitting methods for allometry.
+    Biological Reviews 81, 259-291.
+
+    Examples
+    --------
     >>> x, y = [1, 2, 3, 4, 1, 2, 3, 4], [2.1, 3.9, 6.2, 7.8, 5.0, 7.1, 8.8, 11.1]
     >>> both = compare_groups(x, y, "sma", by=list("aaaabbbb"))
     >>> round(both.common_slope, 2), both.slopes_differ, both.elevation.p_value < 0.001
     (1.98, False, True)
     """
-    settings = {"interval": interval, "level": level, "resamples": resamples, "rng": rng, "missing": missing}
+    settings: dict[str, Any] = {
+        "interval": interval,
+        "level": level,
+        "resamples": resamples,
+        "rng": rng,
+        "missing": missing,
+    }
     return study_groups(
-        x, y, method, by, test_slope, data=data, counts=counts, omit=omit, log=log, **settings, **others
+        x, y, method, by, test_slope, data=data, counts=counts, omit=omit, through=through, log=log, **settings
     ).comparison
 
 
@@ -82,49 +120,55 @@ def study_groups(
     by: Any,
     test_slope: Any = None,
     *,
+    through: Any = None,
     interval: Any = "auto",
     level: Any = 0.95,
     resamples: Any = 1999,
     rng: Any = 0,
     **reading: Any,
 ) -> GroupStudy:
-    for keyword in sorted(reading.keys() - {"data", "counts", "omit", "log", "missing"}):
-        reason = ": each group's line passes through its own centroid" if keyword == "through" else ""
-        raise ObliqError(f"A comparison of groups takes no {keyword}{reason}. Leave it out.")
+    if through is not None:
+        raise ObliqError(
+            "A comparison of groups takes no `through`: each group's line passes through its own centroid. "
+            "Leave it out."
+        )
     method = as_method(method)
-    if not isinstance(method, SMA | Orthogonal):
+    if method.principal_axis is None:
         raise ObliqError(
             f"The tests between groups are for sma and orthogonal, not {method.name}. "
             "Choose one of those, or use fit_groups for a line in each group and no tests."
         )
+    is_sma = method.principal_axis == "standardised"
     if by is None:
-        raise ObliqError("by is None. Give each point's group, or the name of that column.")
+        raise ObliqError("`by` is None. Give each point's group, or the name of that column.")
     if test_slope is not None:
         test_slope = as_number(test_slope, "test_slope")
-        if test_slope == 0 and isinstance(method, SMA):
-            raise ObliqError("test_slope is 0, which an sma slope cannot be. To test for any trend, fit y-on-x.")
+        if test_slope == 0 and is_sma:
+            raise ObliqError("`test_slope` is 0, which an sma slope cannot be. To test for any trend, fit y-on-x.")
     request = method.request(interval, level, resamples, rng)
     sample = gather(x, y, by=by, **reading)
     samples, n_dropped = split(sample)
     members = {label: fit_member(part, method, request) for label, part in samples.items()}
     with np.errstate(over="ignore", invalid="ignore"):  # A search may step to where a misfit is infinite.
-        return GroupStudy(_compare(members, sample, n_dropped, test_slope), sample, members)
+        return GroupStudy(_compare(members, is_sma, sample, n_dropped, test_slope), sample, members)
 
 
-def _compare(members: dict[str, Member], sample: Sample, n_dropped: int, test_slope: float | None) -> GroupComparison:
+def _compare(
+    members: dict[str, FittedGroup], is_sma: bool, sample: Sample, n_dropped: int, test_slope: float | None
+) -> GroupComparison:
     from scipy.special import chdtri
 
     tested = {label: member for label, member in members.items() if member.status == "ok"}
     fits, labels, count = [m.fit for m in tested.values() if m.fit], list(tested), len(tested)
     if count < 2:
         found = f"only {words.named(labels)} has" if tested else "none has"
-        reasons = words.left_out(members) or ["Check that by is the column of labels."]
+        reasons = words.left_out(members) or ["Check that `by` is the column of labels."]
         raise ObliqError(
             " ".join([f"The tests need 2 groups with a line and scatter about it, but {found}.", *reasons])
         )
     first, stack = fits[0], np.array([member.cloud for member in tested.values()]).T
     own, roundness = np.array([fit.slope for fit in fits]), np.array([m.roundness for m in tested.values()])
-    slopes = Slopes.of(first.method == SMA.name, stack[0], own, roundness)
+    slopes = Slopes.of(is_sma, stack[0], own, roundness)
 
     everyone = np.arange(count)[None]
     common, likelihood, walds = _tests(slopes, stack, everyone)

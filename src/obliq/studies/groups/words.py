@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
-from obliq.studies.groups.members import FEWEST_POINTS, Member
+from obliq.studies.groups.members import FEWEST_POINTS, FittedGroup
 from obliq.studies.groups.result import Pair
 
 _MOST_NAMED = 5
@@ -32,7 +32,7 @@ def verdict(slopes_differ: bool, elevations_differ: bool, is_shifted: bool) -> s
     return f"{shared}, but they lie at different places along it." if is_shifted else f"{shared} and a place on it."
 
 
-def left_out(members: Mapping[str, Member]) -> list[str]:
+def left_out(members: Mapping[str, FittedGroup]) -> list[str]:
     by_status = _gathered((member.status, label) for label, member in members.items() if member.status != "ok")
     return [
         f"Left out of the tests for {_REASONS.get(status, status)}: {named(labels)}."
@@ -40,12 +40,12 @@ def left_out(members: Mapping[str, Member]) -> list[str]:
     ]
 
 
-def notes_of_fits(members: Mapping[str, Member]) -> list[str]:
+def notes_of_fits(members: Mapping[str, FittedGroup]) -> list[str]:
     notes = ((note, label) for label, m in members.items() if m.fit and m.status == "ok" for note in m.fit.notes)
     found = [f"{named(labels)}: {note}" for note, labels in _gathered(notes).items()]
     fits = [member.fit for member in members.values() if member.fit and member.status == "ok"]
     if any(fit.interval == "robust" and math.isinf(fit.slope_ci[0]) for fit in fits):
-        found.append("The interval 'exact' is smatr's. It assumes even, normal scatter, and is more often bounded.")
+        found.append('`interval="exact"` is smatr\'s. It assumes even, normal scatter, and is more often bounded.')
     return found
 
 

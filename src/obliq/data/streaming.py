@@ -1,0 +1,66 @@
+"""Whether rows come into memory, or are passed over in a large file or on a cluster."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from obliq.data.gather import Selection, is_distributed
+from obliq.data.parts import Parts, file_readers, fold_in_order, samples_of
+from obliq.data.sample import Sample
+from obliq.data.tables import as_table
+from obliq.progress import counter
+
+if TYPE_CHECKING:
+    from obliq.io.table import FileTable
+
+T = TypeVar("T")
+
+# A file with fewer rows than this is read whole, not in pieces.
+FEWEST_STREAMED_ROWS = 1 << 21
+# Parsing text takes far longer than a pass, so up to this much is kept for the next pass.
+_KEPT_BYTES = 350_000_000
+
+
+class _FileParts(Parts):
+    def __init__(self, selection: Selection, table: "FileTable") -> None:
+        super().__init__(selection)
+        self.table = table
+        self.passes = 0
+        self.kept: list[Sample] | None = None
+
+    def fold(self, work: Callable[[Sample], T], merge: Callable[[list[T]], T]) -> T:
+        names, _ = self.selection.wanted
+        # Groups are not kept, since their keys have no known size.
+        if self.table.is_text and not self.selection.keys and 8 * self.table.estimated_rows * len(names) <= _KEPT_BYTES:
+            self.kept = self.kept or list(self._read())
+        return fold_in_order(map(work, self.kept or self._read()), merge)
+
+    def _read(self) -> Iterator[Sample]:
+        self.passes += 1
+        left = max(self.table.estimated_rows, 1)
+        advance = counter("Reading" if self.passes == 1 else "Reading again, for the interval", left)
+        for sample in samples_of(self.table, self.selection):
+            yield sample
+            advance(step := min(len(sample.x), left - 1))
+            left -= step
+        advance(left)
+
+
+def gather_or_stream(
+    x: Any, y: Any, *, data: Any, counts: Any, log: Any, missing: Any, by: Any = None, omit: Any = None
+) -> Sample | Parts:
+    """The arguments are those of `gather`. Dask collections and large files stay where they are."""
+    if is_distributed(x, y, data, counts, by, omit):
+        from obliq.data.cluster import ClusterParts
+
+        return ClusterParts.of_collections(x, y, data, counts, log, missing, by, omit)
+    table = None if data is None else as_table(data)
+    selection = Selection(x, y, table, counts, log, missing, by, omit)
+    if table is not None and table.estimated_rows is not None and selection.is_all_named:
+        file: Any = table
+        if (client := file_readers.get()) is not None:
+            from obliq.data.cluster import ClusterParts
+
+            return ClusterParts.of_files(selection, file, client)
+        if table.estimated_rows >= FEWEST_STREAMED_ROWS:
+            return _FileParts(selection, file)
+    return selection.read(table)
