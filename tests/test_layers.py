@@ -133,7 +133,6 @@ def test_no_name_is_used_for_two_classes():
     assert {name for name, count in names.items() if count > 1 and not name.startswith("_")} <= {
         "Batch",
         "Layout",
-        "Source",
     }
 
 

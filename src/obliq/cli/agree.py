@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from obliq.cli.method_flags import MethodChoice
-from obliq.cli.options import JsonFlag, Settings, Source, keywords_of, option, some_flags
+from obliq.cli.options import InputFile, JsonFlag, Settings, keywords_of, option, some_flags
 from obliq.cli.output import check_output, print_result, say, whole_file
 from obliq.cli.terms import with_flags
 from obliq.errors import ObliqError
@@ -33,13 +33,13 @@ YColumns = Annotated[list[str] | None, option(f"The method under test. {_REPLICA
 
 
 @dataclass(frozen=True)
-class ReplicateSource(Source):
+class ReplicateSource(InputFile):
     x: XColumns = None  # type: ignore[assignment]
     y: YColumns = None  # type: ignore[assignment]
 
     def open_replicates(self, *taken: str | None) -> tuple["FileTable", list[str], list[str]]:
         firsts: dict[str, Any] = {axis: names[0] if names else None for axis, names in (("x", self.x), ("y", self.y))}
-        table, x, y = Source(**asdict(self) | firsts).open(*taken)
+        table, x, y = InputFile(**asdict(self) | firsts).open(*taken)
         return table, _split(self.x or [x], table), _split(self.y or [y], table)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from obliq.cli.method_flags import MethodChoice
-from obliq.cli.options import Settings, Source, option, some_flags
+from obliq.cli.options import InputFile, Settings, option, some_flags
 from obliq.cli.output import check_output, say, say_notes, whole_file
 from obliq.cli.terms import flag_name
 from obliq.fitting.result import Fit
@@ -23,7 +23,7 @@ LineSettings: Any = some_flags(Settings, "counts", "omit", "through", "log", "mi
 
 
 def command(
-    source: Source,
+    source: InputFile,
     choice: MethodChoice,
     settings: LineSettings,
     output: Annotated[Path, option("The page to write.", "-o", "--output", metavar="PAGE.html")],

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from obliq.cli.method_flags import MethodChoice
-from obliq.cli.options import JsonFlag, Settings, Source, option
+from obliq.cli.options import InputFile, JsonFlag, Settings, option
 from obliq.cli.output import TABLES, check_output, print_result, say, say_notes, whole_file
 from obliq.errors import ObliqError
 from obliq.fitting.many import fit_groups, fit_rolling
@@ -28,7 +28,7 @@ _MANY = "Many lines, and large files"
 
 
 def command(
-    source: Source,
+    source: InputFile,
     choice: MethodChoice,
     settings: Settings,
     json: JsonFlag = False,

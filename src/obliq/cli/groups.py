@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from obliq.cli.figure import FIGURE_SUFFIXES, write_figure
-from obliq.cli.options import JsonFlag, Settings, Source, keywords_of, option, some_flags
+from obliq.cli.options import InputFile, JsonFlag, Settings, keywords_of, option, some_flags
 from obliq.cli.output import check_output, print_result
 from obliq.errors import ObliqError
 from obliq.studies.groups.study import study_groups
@@ -20,7 +20,7 @@ GroupSettings: Any = some_flags(Settings, "counts", "omit", "log", "interval", "
 
 
 def command(
-    source: Source,
+    source: InputFile,
     settings: GroupSettings,
     by: Annotated[list[str], option("The column of group labels. Repeat it to cross several.", metavar="COL")],
     method: Annotated[str | None, option(f"{' or '.join(_METHODS)}.", metavar="NAME", choices=_METHODS)] = None,

@@ -62,7 +62,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Source(Reading):
+class InputFile(Reading):
     x: Annotated[str | None, option("The column of x. Optional with two numeric columns.", "-x", metavar="COL")] = None
     y: Annotated[str | None, option("The column of y.", "-y", metavar="COL")] = None
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from obliq.cli.figure import FIGURE_SUFFIXES, write_figure
 from obliq.cli.method_flags import MethodChoice
-from obliq.cli.options import Settings, Source, option
+from obliq.cli.options import InputFile, Settings, option
 from obliq.cli.output import check_output, say_notes
 from obliq.cli.terms import flag_name
 from obliq.errors import ObliqError
@@ -24,7 +24,7 @@ _KIND_HELP = f"{', '.join(_KINDS)}. The default is fit with --method, and lines 
 
 
 def command(
-    source: Source,
+    source: InputFile,
     choice: MethodChoice,
     settings: Settings,
     output: Annotated[Path, option("The figure to write: .png, .svg or .pdf.", "-o", "--output", metavar="FILE")],
