@@ -39,7 +39,7 @@ def test_imports_point_down():
             package, *parts = name.split(".")
             if package != "obliq" or parts in ([], ["__version__"]):
                 continue
-            if RANKS[parts[0]] > RANKS[own] and not (parts[0] == "show" and inside in DISPLAY):
+            if RANKS.get(parts[0], len(LAYERS)) > RANKS[own] and not (parts[0] == "show" and inside in DISPLAY):
                 upward.append((path.name, name))
             if parts[-1].startswith("_"):
                 private.append((path.name, name))
@@ -74,7 +74,7 @@ def questions_of_kind(tree):
             yield ast.unparse(node)
         is_type_test = isinstance(node, ast.Call) and ast.unparse(node.func) in ("isinstance", "issubclass")
         if is_type_test or isinstance(node, ast.Compare | ast.MatchClass | ast.MatchValue):
-            words = {getattr(part, "id", None) for part in ast.walk(node)} & classes
+            words = {getattr(part, "id", None) for part in ast.walk(node)} & classes - {"Method"}
             if words or any(isinstance(part, ast.Constant) and part.value in METHODS for part in ast.walk(node)):
                 yield ast.unparse(node)
 

@@ -82,7 +82,8 @@ def fit(
     >>> import matplotlib.figure, obliq
     >>> x, y = [1, 2, 3, 4, 5], [2.4, 3.5, 6.6, 7.2, 10.3]
     >>> ax = obliq.plot.fit(x, y, "sma", ax=matplotlib.figure.Figure().add_subplot())
-    >>> ax.figure.savefig("fit.png")  # doctest: +SKIP
+    >>> ax.has_data()
+    True
     """
     kind = "fit" if (ax is None if residuals is None else residuals) else "band"
     return _figure(kind, x, y, method, ax, data, interval=interval, level=level, resamples=resamples, rng=rng)
@@ -121,7 +122,8 @@ def residuals(x: Any, y: Any, method: Method | str, *, ax: Axes | None = None, *
     >>> import matplotlib.figure, obliq
     >>> x, y = [1, 2, 3, 4, 5], [2.4, 3.5, 6.6, 7.2, 10.3]
     >>> ax = obliq.plot.residuals(x, y, "orthogonal", ax=matplotlib.figure.Figure().add_subplot())
-    >>> ax.figure.savefig("residuals.png")  # doctest: +SKIP
+    >>> ax.has_data()
+    True
     """
     return _figure("residuals", x, y, method, ax, data)
 
@@ -157,7 +159,8 @@ def lines(x: Any, y: Any, *, ax: Axes | None = None, **data: Unpack[Data]) -> Ax
     >>> import matplotlib.figure, obliq
     >>> x, y = [1, 2, 3, 4, 5], [2.4, 3.5, 6.6, 7.2, 10.3]
     >>> ax = obliq.plot.lines(x, y, ax=matplotlib.figure.Figure().add_subplot())
-    >>> ax.figure.savefig("lines.png")  # doctest: +SKIP
+    >>> ax.has_data()
+    True
     """
     return _figure("lines", x, y, None, ax, data)
 
@@ -195,7 +198,8 @@ def projections(x: Any, y: Any, method: Method | str, *, ax: Axes | None = None,
     >>> import matplotlib.figure, obliq
     >>> x, y = [1, 2, 3, 4, 5], [2.4, 3.5, 6.6, 7.2, 10.3]
     >>> ax = obliq.plot.projections(x, y, obliq.Deming(lam=4), ax=matplotlib.figure.Figure().add_subplot())
-    >>> ax.figure.savefig("projections.png")  # doctest: +SKIP
+    >>> ax.has_data()
+    True
     """
     return _figure("projections", x, y, method, ax, data)
 
@@ -233,7 +237,8 @@ def diameters(x: Any, y: Any, method: Method | str, *, ax: Axes | None = None, *
     >>> import matplotlib.figure, obliq
     >>> x, y = [1, 2, 3, 4, 5], [2.4, 3.5, 6.6, 7.2, 10.3]
     >>> ax = obliq.plot.diameters(x, y, "orthogonal", ax=matplotlib.figure.Figure().add_subplot())
-    >>> ax.figure.savefig("diameters.png")  # doctest: +SKIP
+    >>> ax.has_data()
+    True
     """
     return _figure("diameters", x, y, method, ax, data)
 
@@ -272,7 +277,8 @@ def sheared(
     >>> import matplotlib.figure, obliq
     >>> x, y = [1, 2, 3, 4, 5], [2.4, 3.5, 6.6, 7.2, 10.3]
     >>> ax = obliq.plot.sheared(x, y, "y-on-x", ax=matplotlib.figure.Figure().add_subplot())
-    >>> ax.figure.savefig("sheared.png")  # doctest: +SKIP
+    >>> ax.has_data()
+    True
     """
     return _figure("sheared", x, y, method, ax, data)
 
@@ -328,7 +334,8 @@ def error_ratio(
     >>> import matplotlib.figure, obliq
     >>> x, y = [1, 2, 3, 4, 5], [2.4, 3.5, 6.6, 7.2, 10.3]
     >>> ax = obliq.plot.error_ratio(x, y, obliq.Deming(lam=4), ax=matplotlib.figure.Figure().add_subplot())
-    >>> ax.figure.savefig("error_ratio.png")  # doctest: +SKIP
+    >>> ax.has_data()
+    True
     """
     return _figure("error-ratio", x, y, method, ax, data, interval=interval, level=level, resamples=resamples, rng=rng)
 
@@ -379,7 +386,8 @@ def groups(
     >>> import matplotlib.figure, obliq
     >>> x, y = [1, 2, 3, 4, 1, 2, 3, 4], [2.1, 3.9, 6.2, 7.8, 5.0, 7.1, 8.8, 11.1]
     >>> ax = obliq.plot.groups(x, y, "sma", by=list("aaaabbbb"), ax=matplotlib.figure.Figure().add_subplot())
-    >>> ax.figure.savefig("groups.png")  # doctest: +SKIP
+    >>> ax.has_data()
+    True
     """
     _check_keywords(data)
     study = study_groups(x, y, method, by, interval=None, level=level, **data)

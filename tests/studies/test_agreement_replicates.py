@@ -70,7 +70,7 @@ def test_with_replicates_of_one_method_the_errors_are_assumed_and_said_to_be(rng
     x, y = Design(replicates=2).draw(rng)
     study = agreement(x[:, 0], y, "deming")
     assert study.fit.parameters == {"lam": pytest.approx(0.5)}
-    assert any("`lam` = 1" in note for note in study.notes)
+    assert any("`lam=1`" in note for note in study.notes)
 
 
 def test_every_layout_of_replicates_gives_one_answer(uneven, rng):

@@ -3,8 +3,6 @@
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from obliq.core.solver import ROUNDING, solve
 from obliq.core.summary import Summary, summarise
 from obliq.data.sample import Sample
@@ -76,5 +74,5 @@ def fit_member(sample: Sample, method: Method, request: Request) -> FittedGroup:
 
 def _rounding(cloud: Summary) -> float:
     """The scatter that storing and summing the points of an exact line can leave."""
-    stored = np.spacing(abs(cloud.origin_y)) + abs(cloud.slope) * np.spacing(abs(cloud.origin_x))
+    stored = math.ulp(abs(cloud.origin_y)) + abs(cloud.slope) * math.ulp(abs(cloud.origin_x))
     return float(stored / 2 + ROUNDING * cloud.y_spread / math.sqrt(cloud.n))
