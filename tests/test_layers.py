@@ -39,7 +39,7 @@ def test_imports_point_down():
             package, *parts = name.split(".")
             if package != "obliq" or parts in ([], ["__version__"]):
                 continue
-            if RANKS.get(parts[0], len(LAYERS)) > RANKS[own] and not (parts[0] == "show" and inside in DISPLAY):
+            if RANKS[parts[0]] > RANKS[own] and not (parts[0] == "show" and inside in DISPLAY):
                 upward.append((path.name, name))
             if parts[-1].startswith("_"):
                 private.append((path.name, name))
