@@ -73,6 +73,7 @@ class WeightedDeming(CloudMethod):
     name = "weighted-deming"
     assumes = "errors in a known ratio, and in proportion to the level"
     intervals = ("robust", *RESAMPLING)
+    takes_replicates = True
 
     @property
     def promises(self) -> tuple[str, ...]:
