@@ -93,7 +93,7 @@ def test_censored_cells_are_refused_or_listed(command, as_json, tmp_path):
         ("--at high", "Give numbers"),
         ("--at 5,5", "one number or two"),
         ("--at 1,000", "one number or two"),
-        ("--lam 2", "passing-bablok takes no lam"),
+        ("--lam 2", "passing-bablok takes no --lam"),
         ("-x candidate", "given twice"),
         ("-x other", "no column 'other'"),
         ("--missing raise", "line 19"),

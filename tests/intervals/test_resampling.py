@@ -134,7 +134,7 @@ def test_the_bar_shows_only_for_a_slow_job_on_a_terminal(cloud, monkeypatch, ter
     screen.isatty = lambda: terminal
     monkeypatch.setattr("sys.stderr", screen)
     monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr("obliq.show.progress_bar.PATIENCE_SECONDS", patience)
+    monkeypatch.setattr("obliq.show.progress_bar._DELAY_SECONDS", patience)
     with obliq.progress_bar():
         obliq.fit(*cloud, "sma", interval="bootstrap")
     assert ("Resampling" in screen.getvalue()) is shown
