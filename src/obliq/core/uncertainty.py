@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -54,7 +54,25 @@ class Uncertainty:
             n: np.where(applies, other.notes.get(n, False), self.notes.get(n, False))
             for n in {**self.notes, **other.notes}
         }
-        return Uncertainty(slope_se, (below, above), rest[0], rest[1], rest[2], notes)
+        merged = Uncertainty(slope_se, (below, above), rest[0], rest[1], rest[2], notes)
+        if type(self) is type(other) is Uncertainty:
+            return merged
+        return _Either(**vars(merged), first=self, second=other, is_second=applies)
+
+    def holding(self, other: "Uncertainty", slope_shift: Any = 0.0, height_shift: Any = 0.0) -> "Uncertainty":
+        """With limits that also hold those of `other`, at every x. The standard errors stay.
+
+        `other` may be about another line, whose slope, and height at this line's centre, are greater by the shifts.
+        Its pivot is measured from this line's centre too.
+        """
+        slope_margins = _hull(self.slope_margins, other.slope_margins, slope_shift)
+        height_margin = _greater(self.height_margin, other.height_margin + abs(height_shift))
+        notes = {n: self.notes.get(n, False) | other.notes.get(n, False) for n in {**self.notes, **other.notes}}
+        own = self.slope_se, slope_margins, self.pivot, self.height_se, height_margin, notes, self.failed_resamples
+        return _Envelope(*own, first=self, second=other, slope_shift=slope_shift, height_shift=height_shift)
+
+    def noting(self, note: str, applies: Any = True) -> "Uncertainty":
+        return replace(self, notes={note: applies, **self.notes})
 
     @property
     def _numbers(self) -> tuple[Any, ...]:
@@ -92,6 +110,58 @@ class Uncertainty:
             "slope_ci": (slope - below, slope + above),
             "intercept_ci": (intercept - down, intercept + up),
         }
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Either(Uncertainty):
+    """Of a batch whose lines have two kinds of uncertainty, each of which finds its limits in its own way."""
+
+    first: Uncertainty
+    second: Uncertainty
+    is_second: Any
+
+    def margins_at(self, run: Any) -> tuple[Any, Any]:
+        below, above = self._chosen(self.first.margins_at(run), self.second.margins_at(run))
+        return below, above
+
+    def coefficients(self, line: Line) -> dict[str, Any]:
+        second = self.second.coefficients(line)
+        return {name: self._chosen(value, second[name]) for name, value in self.first.coefficients(line).items()}
+
+    def _chosen(self, first: Any, second: Any) -> Any:
+        if isinstance(first, tuple):
+            return tuple(map(self._chosen, first, second))
+        return np.where(self.is_second, second, first)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Envelope(Uncertainty):
+    first: Uncertainty
+    second: Uncertainty
+    slope_shift: Any
+    height_shift: Any
+
+    def margins_at(self, run: Any) -> tuple[Any, Any]:
+        shift = self.height_shift + self.slope_shift * run
+        return _hull(self.first.margins_at(run), self.second.margins_at(run), shift)
+
+    def coefficients(self, line: Line) -> dict[str, Any]:
+        found, other = self.first.coefficients(line), self.second.coefficients(line)
+        shifts = self.slope_shift, self.height_shift + self.slope_shift * line.run_to(0.0)
+        for name, shift in zip(("slope_ci", "intercept_ci"), shifts, strict=True):
+            (low, high), (other_low, other_high) = found[name], other[name]
+            found[name] = -_greater(-low, -other_low - shift), _greater(high, other_high + shift)
+        return found
+
+
+def _hull(own: tuple[Any, Any], other: tuple[Any, Any], shift: Any) -> tuple[Any, Any]:
+    return _greater(own[0], other[0] - shift), _greater(own[1], other[1] + shift)
+
+
+def _greater(one: Any, other: Any) -> Any:
+    """A NaN gives way."""
+    greater = np.fmax(one, other)
+    return greater if greater.ndim else float(greater)
 
 
 UNBOUNDED = (math.inf, math.inf)

@@ -84,4 +84,5 @@ def assemble(estimate: Estimate, request: Request, through: Any = None) -> Fit:
         _uncertainty=uncertainty,
         _reading_sd=estimate.reading_sd,
         _df=estimate.df,
+        _published=estimate.published(request.level) if request.interval == "auto" and estimate.df > 0 else None,
     )

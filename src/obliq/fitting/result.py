@@ -17,7 +17,7 @@ from obliq.data.units import convert
 from obliq.data.values import as_floats, as_number
 from obliq.errors import ObliqError
 from obliq.fitting.plain import public_fields
-from obliq.methods.base import ReadingSd
+from obliq.methods.base import Published, ReadingSd
 
 # This decorator lets a result beyond float64 become infinite or NaN without NumPy's warning.
 _ignore_overflow = np.errstate(over="ignore", invalid="ignore")
@@ -146,6 +146,7 @@ class Fit:
     _uncertainty: Uncertainty = field(repr=False, compare=False)
     _reading_sd: ReadingSd | None = field(repr=False, compare=False)
     _df: int = field(repr=False)
+    _published: Published | None = field(repr=False, compare=False)
 
     @overload
     def predict(self, x: Number) -> float: ...

@@ -34,6 +34,13 @@ DEFERRED = -1
 """The status of a cloud that a batch leaves to be fitted singly, which gives it its own refusal or notes."""
 
 
+class Published(NamedTuple):
+    """The interval that other programs give. It must pickle, and hold no rows, since the result keeps it."""
+
+    name: str
+    uncertainty: Callable[[], Uncertainty]
+
+
 class Parameter(NamedTuple):
     help: str
     kind: type
@@ -200,6 +207,10 @@ class Estimate:
     def own_interval(self, name: str, level: float) -> Uncertainty:
         """Needed by a method that lists an interval other than robust, jackknife, bootstrap and bca."""
         raise ObliqError(f"{self.method.name} lists the interval {name!r}, but its estimate does not give it.")
+
+    def published(self, level: float) -> Published | None:
+        """Of a single line. The printout has these limits too, where they differ much from the default ones."""
+        return None
 
     def extra_limits(self, level: float) -> Mapping[str, Any]:
         """The extras that are intervals themselves."""

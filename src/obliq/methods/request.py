@@ -9,7 +9,9 @@ import numpy as np
 from obliq.data.values import as_number
 from obliq.errors import ObliqError
 
-Interval = Literal["auto", "robust", "exact", "analytic", "scaled", "rank", "jackknife", "bootstrap", "bca"]
+Interval = Literal[
+    "auto", "robust", "serial", "hc3", "exact", "analytic", "scaled", "rank", "jackknife", "bootstrap", "bca"
+]
 Rng = int | np.random.Generator | None
 
 RESAMPLING = ("jackknife", "bootstrap", "bca")

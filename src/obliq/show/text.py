@@ -10,6 +10,9 @@ from obliq.show.numbers import error_of, format_level, format_number, format_ran
 from obliq.studies.groups.result import GroupComparison
 from obliq.studies.which_line import LineComparison
 
+# Published limits are shown too if one of them is this share of the default interval's width from the default limit.
+_NOTABLE_SHIFT = 0.125
+
 
 def method_title(fit: Fit | Fits) -> str:
     given = ", ".join(
@@ -46,7 +49,25 @@ def coefficient_rows(fit: Fit) -> list[list[str]]:
         rows.append([name, format_number(value, error), format_number(se, error), format_range(limits, error)])
     if fit.interval == "rank":
         return [[*row[:2], row[3]] for row in rows]
+    if published := _published_column(fit):
+        return [[*row, cell] for row, cell in zip(rows, published, strict=True)]
     return rows if fit.interval else [row[:2] for row in rows]
+
+
+def _published_column(fit: Fit) -> list[str]:
+    """The limits that other programs give, if they differ enough to matter."""
+    if fit._published is None or fit._published.name == fit.interval or math.isinf(fit.slope):
+        return []
+    found, cells, differs = fit._published.uncertainty().coefficients(fit._line), [], False
+    for name, se, (low, high) in (
+        ("slope_ci", fit.slope_se, fit.slope_ci),
+        ("intercept_ci", fit.intercept_se, fit.intercept_ci),
+    ):
+        other = found[name]
+        shift = max(abs(other[0] - low), abs(other[1] - high))
+        differs |= shift > _NOTABLE_SHIFT * (high - low) or math.isinf(high) != math.isinf(other[1])
+        cells.append(format_range(other, min(error_of(se, (low, high)), error_of(math.nan, other))))
+    return [f"published ({fit._published.name})", *cells] if differs else []
 
 
 def comparison_rows(comparison: LineComparison) -> list[list[str]]:

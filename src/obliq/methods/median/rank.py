@@ -1,7 +1,7 @@
 """The rank interval of Theil-Sen and Passing-Bablok, for one line or a batch."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -34,19 +34,9 @@ class _RankLimits(Uncertainty):
     """Limits for the two coefficients alone. They say nothing of how the two go together, so there is no band."""
 
     limits: dict[str, tuple[Any, Any]]
-    has_limits: Any = True
-    """In a batch, this is false for the lines that `unless` has given another answer."""
-
-    def unless(self, applies: Any, other: Uncertainty) -> Uncertainty:
-        if (merged := super().unless(applies, other)) is self or merged is other:
-            return merged
-        return replace(self, **vars(merged), has_limits=self.has_limits & ~applies)
 
     def coefficients(self, line: Line) -> dict[str, Any]:
-        found = super().coefficients(line)
-        for name, (low, high) in self.limits.items():
-            found[name] = choose(self.has_limits, low, found[name][0]), choose(self.has_limits, high, found[name][1])
-        return found
+        return super().coefficients(line) | self.limits
 
 
 def rank_interval(clouds: Clouds, table: Floats, is_batch: bool, level: float, as_in_1983: bool) -> Uncertainty:

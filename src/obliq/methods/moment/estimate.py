@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from obliq.core.stack import solve_each
 from obliq.core.uncertainty import Uncertainty
 from obliq.data.sample import Sample
 from obliq.data.spans import Spans
-from obliq.methods.base import Estimate, InfluenceSums
+from obliq.methods.base import Estimate, InfluenceSums, Published
 from obliq.methods.batch import Batch, InMemory
 from obliq.methods.moment.exact import exact
 from obliq.methods.moment.left_out import left_out_spreads
@@ -50,6 +51,9 @@ class MomentEstimate(Estimate):
 
     def own_interval(self, name: str, level: float) -> Uncertainty:
         return exact(self.solved, level)
+
+    def published(self, level: float) -> Published:
+        return Published("exact", partial(exact, self.solved, level))
 
     def influence_sums(self, level: float) -> InfluenceSums:
         solved = self.solved
