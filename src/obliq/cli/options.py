@@ -86,7 +86,12 @@ class InputFile(Reading):
         return table, others.pop(0) if self.x is None else self.x, others.pop(0) if self.y is None else self.y
 
 
-_INTERVALS = ["auto", *dict.fromkeys(name for method in METHODS.values() for name in method.intervals), "none"]
+_INTERVALS = [
+    "auto",
+    *dict.fromkeys(name for method in METHODS.values() for name in method.intervals),
+    "serial",
+    "none",
+]
 
 
 @dataclass(frozen=True)

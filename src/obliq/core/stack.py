@@ -28,7 +28,7 @@ def load(stack: Floats, k: int) -> Summary:
 
 
 @inlined
-def _store(stack: Floats, k: int, values: Summary) -> None:
+def store(stack: Floats, k: int, values: Summary) -> None:
     i = np.uint64(k)
     stack[i, 0], stack[i, 1], stack[i, 2], stack[i, 3], stack[i, 4], stack[i, 5], stack[i, 6], stack[i, 7] = values
 
@@ -48,9 +48,9 @@ def summarise_spans(
     for k in range(len(stack)):
         start, stop = starts[k], stops[k]
         if counts is None:
-            _store(stack, k, summarise_rows(x[start:stop], y[start:stop], None))
+            store(stack, k, summarise_rows(x[start:stop], y[start:stop], None))
         else:
-            _store(stack, k, summarise_rows(x[start:stop], y[start:stop], counts[start:stop]))
+            store(stack, k, summarise_rows(x[start:stop], y[start:stop], counts[start:stop]))
 
 
 @kernel
@@ -62,7 +62,7 @@ def summarise_coded(x: Floats, y: Floats, counts: Floats | None, codes: Indexes,
         for i in rows:
             infinite |= stack[np.uint64(codes[i]), 0] == math.inf  # This is never true: the read is a prefetch.
         for i in rows:
-            _store(stack, codes[i], merge(load(stack, codes[i]), _point(x, y, counts, i)))
+            store(stack, codes[i], merge(load(stack, codes[i]), _point(x, y, counts, i)))
             infinite |= (abs(x[i]) == math.inf) | (abs(y[i]) == math.inf)
     return infinite
 
@@ -70,7 +70,7 @@ def summarise_coded(x: Floats, y: Floats, counts: Floats | None, codes: Indexes,
 @kernel
 def merge_coded(parts: Floats, codes: Indexes, stack: Floats) -> None:
     for k in range(len(parts)):
-        _store(stack, codes[k], merge(load(stack, codes[k]), load(parts, k)))
+        store(stack, codes[k], merge(load(stack, codes[k]), load(parts, k)))
 
 
 @kernel
@@ -87,19 +87,19 @@ def summarise_windows(x: Floats, y: Floats, counts: Floats | None, window: int, 
             back, forth = cut + window - 1 - step, cut + step
             tail = merge(tail, _point(x, y, counts, back))
             if back < len(stack):
-                _store(stack, back, tail)
+                store(stack, back, tail)
             if forth < len(stack):
                 if step:
                     head = merge(head, _point(x, y, counts, forth + window - 1))
-                _store(heads, forth, head)
+                store(heads, forth, head)
     for k in range(len(stack)):
-        _store(stack, k, merge(load(stack, k), load(heads, k)))
+        store(stack, k, merge(load(stack, k), load(heads, k)))
 
 
 @kernel
 def anchor_each(stack: Floats, x: float, y: float) -> None:
     for k in range(len(stack)):
-        _store(stack, k, about(load(stack, k), x, y))
+        store(stack, k, about(load(stack, k), x, y))
 
 
 @formula

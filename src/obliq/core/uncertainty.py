@@ -178,6 +178,12 @@ def unbounded(*notes: str, failed: int | None = None) -> Uncertainty:
     return Uncertainty(math.inf, UNBOUNDED, 0.0, math.inf, math.inf, dict.fromkeys(notes, True), failed)
 
 
+RESTS_ON_ONE_CLUSTER = unbounded(
+    "The line rests on one cluster or run of rows: without it the line is vertical or not determined. "
+    "So the interval is unbounded."
+)
+
+
 def on_single_points(failed: Any = None) -> Uncertainty:
     note = (
         "The line rests on single points: without one of them it is vertical or not determined. "

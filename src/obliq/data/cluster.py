@@ -10,7 +10,7 @@ from obliq.data.alignment import refuse_unaligned
 from obliq.data.by import key_arguments
 from obliq.data.containers import row_namer
 from obliq.data.gather import Selection, is_distributed
-from obliq.data.parts import FAN_IN, Parts, file_readers, fold_in_order, samples_of
+from obliq.data.parts import FAN_IN, Parts, file_readers, fold_in_order, numbered, samples_of
 from obliq.data.sample import Sample
 from obliq.data.tables import as_table
 from obliq.errors import ObliqError, require_extra
@@ -42,25 +42,25 @@ class ClusterParts(Parts):
 
     @classmethod
     def of_collections(
-        cls, x: Any, y: Any, data: Any, counts: Any, log: Any, missing: Any, by: Any, omit: Any
+        cls, x: Any, y: Any, data: Any, log: Any, missing: Any, by: Any = None, **others: Any
     ) -> "ClusterParts":
         if data is not None:
             if not (is_distributed(data) and hasattr(data, "columns")):
                 raise _mixed()
-            selection = Selection(x, y, as_table(data._meta), counts, log, missing, by, omit)
+            selection = Selection(x, y, as_table(data._meta), log=log, missing=missing, by=by, **others)
             if not selection.is_all_named:
                 raise _mixed()
             names = list(dict.fromkeys(name for some in selection.wanted for name in some))
             return cls(selection, data[names].to_delayed(), _open_partition)
-        columns = {"x": x, "y": y} if counts is None else {"x": x, "y": y, "counts": counts}
-        columns |= {} if omit is None else {"omit": omit}
+        columns = {"x": x, "y": y} | {name: values for name, values in others.items() if values is not None}
         keys = [] if by is None else key_arguments(by, None)
-        if any(name in columns for name, _ in keys):
-            raise ObliqError("A key is named x, y, counts or omit. Give it another name: by={name: values}.")
+        for taken in columns.keys() & dict(keys).keys():
+            raise ObliqError(f"A key is named {taken}, like an argument. Give it another name: by={{name: values}}.")
+        named: Any = {name: None if values is None else name for name, values in others.items()}
         columns |= dict(keys)
-        by = [name for name, _ in keys] or None
-        counts, omit = None if counts is None else "counts", None if omit is None else "omit"
-        selection = Selection("x", "y", as_table(columns), counts, log, missing, by, omit)
+        selection = Selection(
+            "x", "y", as_table(columns), log=log, missing=missing, by=list(dict(keys)) or None, **named
+        )
         return cls(selection, _in_step(columns), _open_partition)
 
     def fold(self, work: Callable[[Sample], T], merge: Callable[[list[T]], T]) -> T:
@@ -80,7 +80,9 @@ class _Job:
         self.selection, self.opener, self.work, self.merge = selection, opener, work, merge
 
     def run(self, number: int, partition: Any) -> Any:
-        return fold_in_order(map(self.work, self.opener(self.selection, number, partition)), self.merge)
+        return fold_in_order(
+            map(self.work, numbered(self.opener(self.selection, number, partition), number)), self.merge
+        )
 
 
 def _open_piece(selection: Selection, number: int, piece: Any) -> Iterator[Sample]:

@@ -3,11 +3,12 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 import numpy as np
 
 from obliq.data.alignment import refuse_unaligned
+from obliq.data.belonging import cluster_codes, dates_given
 from obliq.data.by import key_arguments
 from obliq.data.containers import holds_uncertain, row_namer
 from obliq.data.omit import OmitMarks, omitted_rows, read_marks
@@ -51,6 +52,8 @@ class Selection:
         by: Any = None,
         omit: Any = None,
         *,
+        cluster: Any = None,
+        time: Any = None,
         percent: bool = False,
         one_unit: bool = False,
         **per_point: Any,
@@ -62,12 +65,15 @@ class Selection:
         self.constants = {argument: value for argument, value in per_point.items() if isinstance(value, float | Amount)}
         self.given = {"x": x, "y": y} if counts is None else {"x": x, "y": y, "counts": counts}
         self.given |= {argument: value for argument, value in per_point.items() if argument not in self.constants}
+        if time is not None:
+            self.given["time"] = time
         self.labels = {argument: value for argument, value in self.given.items() if isinstance(value, str)}
         self.keys = [] if by is None else key_arguments(by, table)
         named = [*self.labels.items(), *(("by", key) for _, key in self.keys if isinstance(key, str))]
-        if isinstance(omit, str):
-            named.append(("omit", omit))
-        self.omit, self.percent, self.one_unit = omit, percent, one_unit
+        named += [
+            (argument, name) for argument, name in (("omit", omit), ("cluster", cluster)) if isinstance(name, str)
+        ]
+        self.omit, self.cluster, self.percent, self.one_unit = omit, cluster, percent, one_unit
         self.file_units: dict[str, Any] = {}
         self._factors: dict[str, float] = {}
         self.has_text_keys = table is not None and table.is_text and self.is_all_named
@@ -80,7 +86,7 @@ class Selection:
                 "data is given, but no argument names a column of it. Give x and y as names, or drop data."
             )
         self.labels = {argument: table.find(name) for argument, name in self.labels.items()}
-        self.omit = table.find(omit) if isinstance(omit, str) else omit
+        self.omit, self.cluster = (table.find(name) if isinstance(name, str) else name for name in (omit, cluster))
         self.file_units = {key: unit for key, name in self.labels.items() if (unit := table.unit(name)) is not None}
         self.scales = self.scales.with_units(self.file_units.get("x"), self.file_units.get("y"))
         for number, (name, key) in enumerate(self.keys):
@@ -113,12 +119,15 @@ class Selection:
     @property
     def _texts(self) -> list[Any]:
         """The arguments that are not read as numbers."""
-        keys = [key for _, key in self.keys]
-        return keys if self.omit is None else [*keys, self.omit]
+        return [key for _, key in self.keys] + [each for each in (self.omit, self.cluster) if each is not None]
 
     @property
     def variables(self) -> Variables:
-        return Variables(self.labels, self.scales)
+        return Variables(self.labels, self.scales, (), self.cluster is not None, self._time)
+
+    @property
+    def _time(self) -> Literal["asked"] | None:
+        return "asked" if "time" in self.given else None
 
     def lenient(self, table: _Table) -> _Table:
         """The table, such that a bad cell in an omitted row does not stop it."""
@@ -143,6 +152,8 @@ class Selection:
         marks = None if omit is None else read_marks(omit)
         omits = None if marks is None else marks.omits
         columns = {name: as_column(value, describe(name, self.labels), omits) for name, value in given.items()}
+        if (cluster := next(read) if isinstance(self.cluster, str) else self.cluster) is not None:
+            columns["cluster"] = cluster_codes(cluster)
         length = len(columns["x"])
         for argument, column in columns.items():
             _require_length(argument, len(column), length)
@@ -151,17 +162,20 @@ class Selection:
                 f"x and omit differ in length: {length} and {omits.size} values. "
                 "Give true or a reason for each point to leave out, and false for each other, not a list of rows."
             )
-        arguments = [*given.values(), *(key for _, key in keys), omit]
+        arguments = [*given.values(), *(key for _, key in keys), omit, cluster]
         for argument, value in self.constants.items():
             columns[argument] = for_kernels(np.full(length, getattr(value, "number", value)))
-        scales, locate, notes = self.scales, found.locate, found.notes
+        scales, locate, notes, time = self.scales, found.locate, found.notes, cast(Any, self._time)
         # Bare float arrays have no labels, units or dates, and looking for those would slow a small fit by a tenth.
         if self.constants or self.file_units or self._factors or not all(map(_is_bare, arguments)):
             refuse_unaligned(arguments)
             scales, notes = self.convert_units(given, columns), notes + self.notes_on(given)
             locate = row_namer(arguments) if locate is row_name else locate
+            if not time and cluster is None and (dates := dates_given(given["x"], columns["x"], arguments)) is not None:
+                columns["time"], time = dates, "found"
         grouping = self._grouping(keys, length, locate, marks) if keys else None
-        sample = Sample(columns, Variables(self.labels, LINEAR, notes), Provenance(locate, self.missing), grouping)
+        variables = Variables(self.labels, LINEAR, notes, cluster is not None, time)
+        sample = Sample(columns, variables, Provenance(locate, self.missing), grouping)
         return sample.without(marks).prepared(scales)
 
     def units_of(self, given: dict[str, Any]) -> dict[str, Any]:

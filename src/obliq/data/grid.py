@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obliq.data.alignment import refuse_other_dimensions, refuse_unaligned
+from obliq.data.belonging import cluster_codes, dates_given
 from obliq.data.gather import Selection, refuse_distributed
 from obliq.data.omit import OmitMarks, read_marks
 from obliq.data.provenance import Provenance
 from obliq.data.sample import Sample
+from obliq.data.scales import LINEAR
 from obliq.data.tables import as_table
 from obliq.data.values import as_floats, for_kernels
-from obliq.data.variables import Variables, describe
+from obliq.data.variables import describe
 from obliq.errors import ObliqError
 
 
@@ -28,15 +30,23 @@ class SeriesArray:
         table = None if data is None else as_table(data)
         self.selection = selection = Selection(x, y, table, counts, log, missing, omit=omit, **per_point)
         given = selection.given | ({} if omit is None else {"omit": omit})
+        given |= {} if selection.cluster is None else {"cluster": selection.cluster}
         if table is not None:
             found = selection.lenient(table).read(*selection.wanted)
-            given |= zip([*selection.labels, "omit"], found.values, strict=False)
+            given |= zip([name for name, value in given.items() if isinstance(value, str)], found.values, strict=True)
         refuse_unaligned(given.values())
         notes = selection.notes_on(given)
         arrays = {name: _as_array(given[name], describe(name, selection.labels)) for name in selection.given}
         arrays |= {name: np.asarray(getattr(value, "number", value)) for name, value in selection.constants.items()}
         selection.scales = selection.convert_units(given, arrays)
         self.variables = selection.variables._replace(notes=notes)
+        if (labels := given.get("cluster")) is not None:
+            shape = np.shape(labels)
+            arrays["cluster"] = cluster_codes(labels if len(shape) == 1 else np.ravel(labels)).reshape(shape)
+        elif "time" not in arrays:
+            indexed = [given[name] for name in "xy" if arrays[name].ndim == 1 or axis in (0, -2)]
+            if (dates := dates_given(given["x"], arrays["x"], indexed)) is not None:
+                arrays["time"], self.variables = dates, self.variables._replace(time="found")
         if omit is not None:
             arrays["omit"] = read_marks(given["omit"]).omits
 
@@ -68,7 +78,9 @@ class SeriesArray:
         }
         selection = self.selection
         sample = Sample(
-            columns, Variables(selection.labels), Provenance(partial(self._locate, some.start), selection.missing)
+            columns,
+            self.variables._replace(scales=LINEAR),
+            Provenance(partial(self._locate, some.start), selection.missing),
         )
         marks = None if self.omits is None else OmitMarks(self.omits[some].ravel())
         return sample.without(marks).prepared(selection.scales)

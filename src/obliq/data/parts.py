@@ -57,6 +57,11 @@ def samples_of(table: "FileTable", selection: Selection) -> Iterator[Sample]:
     yield selection.sample(joined(waiting) if waiting else Columns(none, notes))
 
 
+def numbered(samples: Iterable[Sample], piece: int = 0) -> Iterator[Sample]:
+    for number, sample in enumerate(samples):
+        yield replace(sample, provenance=sample.provenance._replace(part=(piece, number)))
+
+
 def fold_in_order(results: Iterable[T], merge: Callable[[list[T]], T]) -> T:
     waiting: list[T] = []
     for result in results:

@@ -25,6 +25,8 @@ class Provenance(NamedTuple):
     """Which rows of the input are in the sample, or None for all."""
     present: Mask | None = None
     """Which rows of the input were not dropped, or None for all. An omitted row is present, but not kept."""
+    part: tuple[int, int] = (0, 0)
+    """Which part of the data this is, if they come in parts. It is the same in every pass."""
 
     def place(self, index: int) -> str:
         """Where one of the kept rows is in the input."""

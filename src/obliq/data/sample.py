@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from obliq.arrays import Floats, Mask
+from obliq.arrays import Floats, Indexes, Mask
 from obliq.data.omit import OmitMarks, Omitted
 from obliq.data.provenance import Provenance
-from obliq.data.rows import find_present, keep_rows
+from obliq.data.rows import find_present, keep_rows, take
 from obliq.data.scales import LINEAR, Scales
 from obliq.data.values import for_kernels
 from obliq.data.variables import Variables
@@ -80,11 +80,16 @@ class Sample:
         columns = {name: column[rows] for name, column in self.columns.items()}
         return Sample(columns, self.variables._replace(notes=()), provenance)
 
+    def taken(self, rows: Indexes) -> "Sample":
+        """These rows, in this order."""
+        whole, columns = self.provenance, {name: take(column, rows) for name, column in self.columns.items()}
+        return Sample(columns, self.variables, whole._replace(locate=lambda row: whole.place(rows[row]), kept=None))
+
     def repeated(self, counts: Floats) -> "Sample":
         """With each row as many times as it counts, and no column of counts."""
-        rows, whole = np.repeat(np.arange(len(counts)), counts.astype(np.intp)), self.provenance
-        columns = {name: for_kernels(column[rows]) for name, column in self.columns.items() if name != "counts"}
-        return Sample(columns, self.variables, whole._replace(locate=lambda index: whole.place(rows[index]), kept=None))
+        sample = self.taken(np.repeat(np.arange(len(counts)), counts.astype(np.intp)))
+        sample.columns.pop("counts", None)
+        return sample
 
     def describe(self, argument: str) -> str:
         return self.variables.describe(argument)
@@ -127,7 +132,9 @@ class Sample:
 
     def prepared(self, scales: Scales) -> "Sample":
         """With its counts checked, and in the units of the line."""
-        sample = self if self.counts is None else self.complete()._with_checked_counts()
+        # A sum of x and y would not show that a label or a time is missing.
+        sample = self.complete() if self.variables.has_clusters or self.variables.time == "asked" else self
+        sample = sample if self.counts is None else sample.complete()._with_checked_counts()
         return sample if scales is LINEAR else (sample.complete() if scales.log else sample)._on_scales(scales)
 
     def _select(self, rows: Mask, **changes: Any) -> "Sample":

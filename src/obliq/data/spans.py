@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from obliq.arrays import Floats, Indexes, Mask
-from obliq.data.rows import keep_rows, sort_by_code, take
+from obliq.data.rows import keep_rows, sort_by_code
 from obliq.data.sample import Sample
 from obliq.data.values import for_kernels
 
@@ -41,7 +41,7 @@ class Spans(NamedTuple):
         if sample.grouping is None:
             return cls.whole(sample)
         order, starts = sort_by_code(group_codes(sample), len(sample.grouping.keys))
-        return cls(_taken(sample, order), starts[:-1], starts[1:], dropped_by_group(sample))
+        return cls(sample.taken(order), starts[:-1], starts[1:], dropped_by_group(sample))
 
     @property
     def bounds(self) -> tuple[Indexes, Indexes]:
@@ -70,17 +70,17 @@ class Spans(NamedTuple):
         if (self.starts[1:] == self.stops[:-1]).all():
             sample = self.sample.run(slice(first, int(self.stops[-1])))
             return Spans(sample, self.starts - first, self.stops - first, self.n_dropped)
-        stops = np.cumsum(sizes)
-        rows = np.arange(stops[-1]) + np.repeat(self.stops - stops, sizes)
-        return Spans(_taken(self.sample, rows), stops - sizes, stops, self.n_dropped)
+        stops, rows = np.cumsum(sizes), rows_within(self.starts, self.stops)
+        return Spans(self.sample.taken(rows), stops - sizes, stops, self.n_dropped)
 
     def sample_at(self, index: int) -> Sample:
         return self.sample.run(slice(int(self.starts[index]), int(self.stops[index])), int(self.n_dropped[index]))
 
 
-def _taken(sample: Sample, rows: Indexes) -> Sample:
-    whole, columns = sample.provenance, {name: take(column, rows) for name, column in sample.columns.items()}
-    return Sample(columns, sample.variables, whole._replace(locate=lambda row: whole.place(rows[row]), kept=None))
+def rows_within(starts: Indexes, stops: Indexes) -> Indexes:
+    """Those of each span, one span after another."""
+    sizes = stops - starts
+    return np.arange(sizes.sum()) + np.repeat(stops - np.cumsum(sizes), sizes)
 
 
 def count_before(marks: Mask) -> Indexes:

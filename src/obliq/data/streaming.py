@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from obliq.data.gather import Selection, is_distributed
-from obliq.data.parts import Parts, file_readers, fold_in_order, samples_of
+from obliq.data.parts import Parts, file_readers, fold_in_order, numbered, samples_of
 from obliq.data.sample import Sample
 from obliq.data.tables import as_table
 from obliq.progress import counter
@@ -28,11 +28,11 @@ class _FileParts(Parts):
         self.kept: list[Sample] | None = None
 
     def fold(self, work: Callable[[Sample], T], merge: Callable[[list[T]], T]) -> T:
-        names, _ = self.selection.wanted
+        names = [name for some in self.selection.wanted for name in some]
         # Groups are not kept, since their keys have no known size.
         if self.table.is_text and not self.selection.keys and 8 * self.table.estimated_rows * len(names) <= _KEPT_BYTES:
             self.kept = self.kept or list(self._read())
-        return fold_in_order(map(work, self.kept or self._read()), merge)
+        return fold_in_order(map(work, numbered(self.kept or self._read())), merge)
 
     def _read(self) -> Iterator[Sample]:
         self.passes += 1
@@ -45,16 +45,14 @@ class _FileParts(Parts):
         advance(left)
 
 
-def gather_or_stream(
-    x: Any, y: Any, *, data: Any, counts: Any, log: Any, missing: Any, by: Any = None, omit: Any = None
-) -> Sample | Parts:
+def gather_or_stream(x: Any, y: Any, *, data: Any, log: Any, missing: Any, **columns: Any) -> Sample | Parts:
     """The arguments are those of `gather`. Dask collections and large files stay where they are."""
-    if is_distributed(x, y, data, counts, by, omit):
+    if is_distributed(x, y, data, *columns.values()):
         from obliq.data.cluster import ClusterParts
 
-        return ClusterParts.of_collections(x, y, data, counts, log, missing, by, omit)
+        return ClusterParts.of_collections(x, y, data, log, missing, **columns)
     table = None if data is None else as_table(data)
-    selection = Selection(x, y, table, counts, log, missing, by, omit)
+    selection = Selection(x, y, table, log=log, missing=missing, **columns)
     if table is not None and table.estimated_rows is not None and selection.is_all_named:
         file: Any = table
         if (client := file_readers.get()) is not None:

@@ -1,7 +1,7 @@
 """What the columns of a sample stand for."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from obliq.data.scales import LINEAR, Scales
 
@@ -12,6 +12,10 @@ class Variables(NamedTuple):
     scales: Scales = LINEAR
     notes: tuple[str, ...] = ()
     """What the reader should know of how they were read."""
+    has_clusters: bool = False
+    """Whether the column "cluster" numbers the rows that belong together."""
+    time: Literal["asked", "found"] | None = None
+    """Whether the column "time" was given as such, or holds dates that came with the data."""
 
     def name(self, argument: str) -> str:
         return self.labels.get(argument, argument)

@@ -32,7 +32,7 @@ def as_anchor(through: Any, scales: Scales) -> Anchor:
 
 def findings(estimate: Estimate, request: Request, through: Any) -> Findings:
     line, scales = estimate.line, estimate.sample.scales
-    uncertainty, intervals = measure(estimate, request)
+    uncertainty, intervals, counts = measure(estimate, request)
     center_x, center_y = line.center
     numbers = {
         "slope": line.slope,
@@ -40,10 +40,11 @@ def findings(estimate: Estimate, request: Request, through: Any) -> Findings:
         "center": scales.point(through) or (scales.x.back(center_x), scales.y.back(center_y)),
         "direction": estimate.direction,
         "n": estimate.n,
+        **counts,
         **estimate.extras,
     }
     # Every block of a batch must give the same names, even if none of its clouds has a line.
-    is_batch = not isinstance(estimate.status, int)
+    is_batch = estimate.is_batch
     if any(intervals) or (is_batch and request.interval):
         numbers |= uncertainty.coefficients(line)
         numbers |= estimate.extra_limits(request.level) if is_batch or estimate.df > 0 else {}

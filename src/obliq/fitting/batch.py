@@ -31,7 +31,7 @@ class Job:
     @property
     def resamples(self) -> bool:
         """If so, each cloud is work enough for all the threads."""
-        return (self.method.intervals[0] if self.request.interval == "auto" else self.request.interval) in RESAMPLING
+        return self.request.first_of(self.method.intervals) in RESAMPLING
 
     @property
     def needs_rows(self) -> bool:
@@ -40,6 +40,7 @@ class Job:
     def run(self, layout: Layout, found: Collector) -> None:
         anchor = as_anchor(self.through, layout.variables.scales)
         self.method.check(layout.variables, anchor)
+        self.request.check(layout.variables)
         advance, left = counter("Fitting", layout.count), dict[int, tuple[slice, list[int]]]()
 
         def fit_block(some: slice) -> None:

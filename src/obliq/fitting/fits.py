@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 _INTERVAL_FIELDS = ("slope_se", "intercept_se", "slope_intercept_cov", "slope_ci", "intercept_ci")
-_OPTIONAL_FIELDS = ("direction", "mswd", "mswd_p_value", "scatter", "scatter_ci", "failed_resamples")
+_OPTIONAL_FIELDS: tuple[str, ...] = ("direction", "mswd", "mswd_p_value", "scatter", "scatter_ci", "failed_resamples")
+_OPTIONAL_FIELDS += ("n_clusters", "effective_n")
 NUMBERS = ("slope", "intercept", *_INTERVAL_FIELDS, "center", *_OPTIONAL_FIELDS, "n", "n_dropped")
 
 
@@ -35,7 +36,7 @@ class Fits:
         For each fit, "ok" or why there is no line.
     keys, key_names
         The groups' keys, and the names of their columns.
-    direction, mswd, mswd_p_value, scatter, scatter_ci, failed_resamples
+    direction, mswd, mswd_p_value, scatter, scatter_ci, failed_resamples, n_clusters, effective_n
         Arrays for the methods and intervals that have them, and otherwise None.
     extras : dict of ndarray
         Further results of a method from outside the package, by name.
@@ -72,6 +73,8 @@ class Fits:
     scatter: Floats | None = None
     scatter_ci: tuple[Floats, Floats] | None = None
     failed_resamples: Floats | None = None
+    n_clusters: Floats | None = None
+    effective_n: Floats | None = None
     extras: dict[str, Floats]
     n: NDArray[np.int64]
     n_dropped: NDArray[np.int64]

@@ -38,6 +38,8 @@ def fit_groups(
     data: Any = None,
     counts: Any = None,
     omit: Any = None,
+    cluster: Any = None,
+    time: Any = None,
     through: tuple[float, float] | None = None,
     log: str | None = None,
     interval: Interval | None = "auto",
@@ -61,6 +63,8 @@ def fit_groups(
         The table that holds the named columns.
     counts, omit : array_like or str, optional
         How many times each point is repeated, and which points to leave out.
+    cluster, time : array_like or str, optional
+        Which points belong together, or their order in time.
     through : (float, float), optional
         A point that every line must pass through.
     log : {"x", "y", "xy"}, optional
@@ -96,7 +100,8 @@ def fit_groups(
     if by is None:
         raise ObliqError("fit_groups needs by: a key for each point, or a column's name. For one line, use fit.")
     request = None if job.resamples else job.request
-    rows = read_rows(x, y, job.method, request, data=data, counts=counts, omit=omit, log=log, missing=missing, by=by)
+    columns = {"counts": counts, "omit": omit, "cluster": cluster, "time": time}
+    rows = read_rows(x, y, job.method, request, data=data, log=log, missing=missing, by=by, **columns)
     job.method.check(rows.variables, as_anchor(through, rows.variables.scales))
     layout = (
         GroupsInParts(rows, job.method.needs_ends)
@@ -128,6 +133,8 @@ def fit_axis(
     data: Any = None,
     counts: Any = None,
     omit: Any = None,
+    cluster: Any = None,
+    time: Any = None,
     through: tuple[float, float] | None = None,
     log: str | None = None,
     interval: Interval | None = "auto",
@@ -150,6 +157,8 @@ def fit_axis(
         The table that holds the named columns.
     counts, omit : array_like or str, optional
         How many times each point is repeated, and which points to leave out.
+    cluster, time : array_like or str, optional
+        Which points belong together, or their order in time.
     through : (float, float), optional
         A point that every line must pass through.
     log : {"x", "y", "xy"}, optional
@@ -178,9 +187,8 @@ def fit_axis(
     [2.0, -3.0]
     """
     job = _job(method, through, interval, level, resamples, rng)
-    grid = SeriesArray(
-        x, y, axis, data=data, counts=counts, omit=omit, log=log, missing=missing, **job.method.reading()
-    )
+    columns = {"counts": counts, "omit": omit, "cluster": cluster, "time": time} | job.method.reading()
+    grid = SeriesArray(x, y, axis, data=data, log=log, missing=missing, **columns)
 
     def name_of(index: int) -> str:
         return f"Fit {[int(i) for i in np.unravel_index(index, grid.shape)]}"
@@ -297,9 +305,11 @@ def _fit_all(
     numbers |= dict.fromkeys(("slope_ci", "intercept_ci", "center"), (nothing, nothing))
     for name, values in found.values.items():
         numbers[name] = values.reshape(shape) if values.ndim == 1 else tuple(part.reshape(shape) for part in values)
+    if "serial" not in found.intervals:
+        numbers.pop("effective_n", None)
     interval = job.request.interval
     if interval == "auto":  # The default interval may differ from fit to fit, so name all that were used.
-        used = [name for name in job.method.intervals if name in found.intervals]
+        used = [name for name in dict.fromkeys((*job.method.intervals, "robust", "serial")) if name in found.intervals]
         interval = " or ".join(used) or (None if found.intervals else job.method.intervals[0])
     return Fits(
         extras={name: numbers.pop(name) for name in list(numbers) if name not in (*NUMBERS, "n_omitted")},

@@ -25,6 +25,8 @@ def fit(
     data: Any = None,
     counts: Any = None,
     omit: Any = None,
+    cluster: Any = None,
+    time: Any = None,
     through: tuple[float, float] | None = None,
     log: str | None = None,
     interval: Interval | None = "auto",
@@ -49,6 +51,12 @@ def fit(
         How many times each point is repeated. They are whole numbers, not weights.
     omit : array_like or str, optional
         For each point, true or a reason in words to leave it out of the fit. Such rows are counted in `n_omitted`.
+    cluster : array_like or str, optional
+        For each point, the subject, species or site that it belongs to. The interval then allows for any dependence
+        within a cluster, and takes the clusters as independent. The line is the same.
+    time : array_like or str, optional
+        Numbers or dates that give the points their order. Dates as x, or a pandas index of dates, do so unasked.
+        The default interval looks for neighbours that move together in that order, or else in the order of the rows.
     through : (float, float), optional
         A point (x, y), in the original units, that the line must pass through. It frees one degree of freedom.
     log : {"x", "y", "xy"}, optional
@@ -56,7 +64,8 @@ def fit(
     interval : str or None, default "auto"
         How the standard errors and confidence limits are found. A method's `intervals` lists those that it has.
 
-        - "auto": the method's default.
+        - "auto": the method's default, or "serial" where neighbours move together.
+        - "serial": the default, widened by leaving out blocks of neighbouring points. Every method has it.
         - "robust": from an HC3 sandwich variance, which allows for uneven errors.
         - "exact": the textbook interval, which holds only for even, normal errors.
         - "analytic": the method's own formula. "scaled" is York's, multiplied by √MSWD.
@@ -85,8 +94,8 @@ def fit(
 
     Notes
     -----
-    Every method assumes that the true relation is straight and that the points are independent. What it assumes about
-    the errors is in its own docstring, and in the result's `assumes`.
+    Every method assumes that the true relation is straight. What it assumes about the errors is in its own docstring,
+    and in the result's `assumes`.
 
     Examples
     --------
@@ -99,7 +108,9 @@ def fit(
     """
     method = as_method(method)
     request = method.request(interval, level, resamples, rng)
-    rows = read_rows(x, y, method, request, data=data, counts=counts, omit=omit, log=log, missing=missing)
+    rows = read_rows(
+        x, y, method, request, data=data, counts=counts, omit=omit, cluster=cluster, time=time, log=log, missing=missing
+    )
     return fit_rows(rows, method, request, through)
 
 

@@ -81,6 +81,10 @@ class Fit:
         Further results of a method from outside the package, by name.
     n, n_dropped, n_omitted : int
         The number of points used (repeats included), of incomplete rows, and of rows that `omit` marked.
+    n_clusters : int or None
+        With `cluster`, how many clusters the interval rests on.
+    effective_n : float or None
+        With the serial interval, about how many independent points the data are worth.
     method, assumes, parameters : str, str, dict
         The method's name, what it assumes about the errors, and what it was given, such as lam.
     interval, level : str or None, float
@@ -131,6 +135,8 @@ class Fit:
     n: int
     n_dropped: int
     n_omitted: int
+    n_clusters: int | None = None
+    effective_n: float | None = None
     interval: str | None
     level: float
     failed_resamples: int | None

@@ -15,7 +15,10 @@ from obliq.methods.request import Request
 
 def read_rows(x: Any, y: Any, method: Method, request: Request | None, **arguments: Any) -> Sample | Parts:
     """Left in parts where a few passes will do for this request. With no request they come into memory."""
-    if request and method.is_from_moments and request.interval not in ("bootstrap", "bca"):
+    resamples = request is None or request.interval in ("bootstrap", "bca")
+    # Without a cluster the ranges may change, which its summary does not show.
+    refits = request and request.interval == "jackknife" and method.needs_ends and arguments.get("cluster") is not None
+    if method.is_from_moments and not (resamples or refits):
         return gather_or_stream(x, y, **arguments)
     return read_sample(x, y, method, **arguments)
 
@@ -39,4 +42,5 @@ def estimate_line(rows: Sample | Parts, method: Method, request: Request, throug
     """The first half of `fit_rows`, for a study that needs only the line, or many intervals about one line."""
     anchor = as_anchor(through, rows.variables.scales)
     method.check(rows.variables, anchor)
+    request.check(rows.variables)
     return method.estimate_rows(rows, anchor, request)

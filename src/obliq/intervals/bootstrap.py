@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from obliq.arrays import Floats
+from obliq.arrays import Floats, Indexes
 from obliq.core.arc import UNSETTLED_DIRECTION
 from obliq.core.spread import Changes, Spread
-from obliq.core.uncertainty import UNBOUNDED, Uncertainty, on_single_points, unbounded
+from obliq.core.uncertainty import RESTS_ON_ONE_CLUSTER, UNBOUNDED, Uncertainty, on_single_points, unbounded
 from obliq.intervals.resampling import left_out, resampled
 from obliq.methods.base import Estimate
 from obliq.methods.request import Request
@@ -94,15 +94,18 @@ class Resampled(Uncertainty):
         return limits * [[-1.0], [1.0]]
 
 
-def bootstrap(estimate: Estimate, request: Request) -> Uncertainty:
-    (interval, level, resamples, seed), skew = request, None
+def bootstrap(estimate: Estimate, request: Request, labels: Indexes | None = None) -> Uncertainty:
+    """Whole clusters are resampled if `labels` numbers the cluster of each row."""
+    (interval, level, resamples, seed, _), skew = request, None
+    if labels is not None and not labels.any():
+        return RESTS_ON_ONE_CLUSTER
     if interval == "bca":
-        without = left_out(estimate, "bca")
+        without = left_out(estimate, "bca", labels)
         if not np.isfinite(without.slope).all():
-            return on_single_points()
-        skew = _Skew.of(without, estimate.sample.counts)
+            return on_single_points() if labels is None else RESTS_ON_ONE_CLUSTER
+        skew = _Skew.of(without, estimate.sample.counts if labels is None else None)
 
-    slopes, heights = resampled(estimate, resamples, seed)
+    slopes, heights = resampled(estimate, resamples, seed, labels)
     failed = int(np.count_nonzero(np.isnan(slopes)))
     notes = {f"{failed:,} of {resamples:,} resamples had no line, and were left out.": True} if failed else {}
     slopes, heights = slopes[~np.isnan(slopes)], heights[~np.isnan(slopes)]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from obliq.arrays import Floats
+from obliq.arrays import Floats, Indexes
 from obliq.core.spread import Changes
 from obliq.errors import ObliqError
 from obliq.kernels import kernel
@@ -38,24 +38,29 @@ def _refits(estimate: Estimate, label: str, total: int, batch: int, counts_of: C
     return Changes(*np.concatenate(map_chunks(work, total, batch), axis=1))
 
 
-def left_out(estimate: Estimate, interval: str) -> Changes:
-    """The refit without each row (one repeat of it)."""
-    if (quick := estimate.leave_one_out()) is not None:
+def left_out(estimate: Estimate, interval: str, labels: Indexes | None = None) -> Changes:
+    """The refit without each row (one repeat of it), or without each cluster if `labels` numbers the rows' clusters."""
+    if labels is None and (quick := estimate.leave_one_out()) is not None:
         return quick
     rows, given = len(estimate.sample.x), estimate.sample.counts
-    if rows > MOST_ROWS_TO_REFIT:
+    total, unit = (rows, "row") if labels is None else (int(labels.max()) + 1, "cluster")
+    if total > MOST_ROWS_TO_REFIT:
         raise ObliqError(
-            f"For this method the {interval} interval refits once for every row, which is refused past "
-            f"{MOST_ROWS_TO_REFIT:,} rows; there are {rows:,}. Use the default interval, or bootstrap."
+            f"For this method the {interval} interval refits once for every {unit}, which is refused past "
+            f"{MOST_ROWS_TO_REFIT:,} {unit}s; there are {total:,}. Use the default interval, or bootstrap."
         )
 
     def counts_of(some: slice) -> Floats:
-        counts = np.empty((some.stop - some.start, rows))
+        counts, each = np.empty((some.stop - some.start, rows)), np.arange(some.start, some.stop)
         counts[:] = 1 if given is None else given
-        counts[np.arange(len(counts)), np.arange(some.start, some.stop)] -= 1
+        if labels is None:
+            counts[each - some.start, each] -= 1
+        else:
+            counts[labels == each[:, None]] = 0
         return counts
 
-    return _refits(estimate, "Leaving out each point", rows, _batch_size(rows), counts_of)
+    label = "Leaving out each point" if labels is None else "Leaving out each cluster"
+    return _refits(estimate, label, total, _batch_size(rows), counts_of)
 
 
 @kernel
@@ -65,9 +70,12 @@ def _count_draws(drawn: NDArray[np.int64], counts: Floats) -> None:
             counts[resample, drawn[resample, k]] += 1
 
 
-def resampled(estimate: Estimate, resamples: int, seed: int) -> Changes:
-    """Refits of points drawn with replacement. Each batch has its own stream, so threads change nothing."""
-    rows, n, given = len(estimate.sample.x), estimate.n, estimate.sample.counts
+def resampled(estimate: Estimate, resamples: int, seed: int, labels: Indexes | None = None) -> Changes:
+    """Refits of points or clusters drawn with replacement. Each batch has its own stream, so threads change nothing."""
+    rows, n, given = length, _, repeats = len(estimate.sample.x), estimate.n, estimate.sample.counts
+    if labels is not None:
+        rows = n = int(labels.max()) + 1
+        given = None
     singly = n <= max(_REPEATS_DRAWN_SINGLY * rows, math.isqrt(_BATCH_CELLS))
     row_of = np.repeat(np.arange(rows), given.astype(np.int64)) if given is not None and singly else None
 
@@ -77,6 +85,6 @@ def resampled(estimate: Estimate, resamples: int, seed: int) -> Changes:
             return generator.multinomial(n, given / n, size).astype(np.float64)
         drawn, counts = generator.integers(n, size=(size, n)), np.zeros((size, rows))
         _count_draws(drawn if row_of is None else row_of[drawn], counts)
-        return counts
+        return counts if labels is None else counts.take(labels, axis=1) * (1.0 if repeats is None else repeats)
 
-    return _refits(estimate, "Resampling", resamples, _batch_size(n if singly else rows), counts_of)
+    return _refits(estimate, "Resampling", resamples, _batch_size(max(n if singly else rows, length)), counts_of)

@@ -17,7 +17,9 @@ from obliq.core.summary import Summary
 from obliq.core.uncertainty import Uncertainty
 from obliq.data.parts import Parts
 from obliq.data.provenance import Provenance
+from obliq.data.runs import Split
 from obliq.data.sample import Sample
+from obliq.data.spans import Spans
 from obliq.data.units import Amount
 from obliq.data.variables import Variables
 from obliq.errors import NoLine, ObliqError
@@ -90,6 +92,15 @@ class Influence(NamedTuple):
     leverage: Floats
 
 
+class ClusterChanges(NamedTuple):
+    """What leaving out each cluster does to the line."""
+
+    changes: Changes
+    leverage: Floats
+    bounds: Bounds
+    """Where each cloud's clusters start and stop."""
+
+
 class InfluenceSums(NamedTuple):
     """All that the sandwich needs to know of the rows."""
 
@@ -148,6 +159,25 @@ class Estimate:
     """For a batch: each cloud's outcome, as the solver numbers them, or DEFERRED."""
     bounds: Bounds | None = None
     """For a batch: where each cloud's rows start and stop in the sample."""
+    batch: Batch | None = None
+    """Where the rows are, if they are not in the sample."""
+    own_intervals: ClassVar[tuple[str, ...]] = ()
+    """Those of the shared intervals that `own_interval` gives instead."""
+
+    @property
+    def is_batch(self) -> bool:
+        return type(self.status) is np.ndarray
+
+    @property
+    def spans(self) -> Spans:
+        """Each cloud's rows in the sample."""
+        if self.bounds is None:
+            return Spans.whole(self.sample)
+        return Spans(self.sample, *self.bounds, np.zeros(len(self.status), np.int64))
+
+    @property
+    def has_influence(self) -> bool:
+        return type(self).influence is not Estimate.influence
 
     @cached_property
     def n(self) -> Any:
@@ -194,6 +224,10 @@ class Estimate:
         changes = self.leave_one_out()
         return None if changes is None else Spread.of(changes, self.sample.counts, self.bounds)
 
+    def without_clusters(self, split: Split, batch: Batch | None, refitted: bool) -> ClusterChanges | None:
+        """If there is a quicker way than `refit` and `influence`. `batch` may hold the rows in another order."""
+        return None
+
     def influence(self) -> Influence:
         """Needed by a method that lists the robust interval."""
         raise ObliqError(f"{self.method.name} does not give each row's influence. Choose another interval.")
@@ -207,6 +241,10 @@ class Estimate:
     def own_interval(self, name: str, level: float) -> Uncertainty:
         """Needed by a method that lists an interval other than robust, jackknife, bootstrap and bca."""
         raise ObliqError(f"{self.method.name} lists the interval {name!r}, but its estimate does not give it.")
+
+    def needs_spare_points(self, name: str) -> bool:
+        """Whether this interval takes the errors from the scatter, so that two points give none."""
+        return True
 
     def published(self, level: float) -> Published | None:
         """Of a single line. The printout has these limits too, where they differ much from the default ones."""

@@ -139,4 +139,5 @@ def describe_comparison(comparison: LineComparison) -> str:
 
 
 def _points(fit: Fit) -> str:
-    return f"{fit.n:,} used{others}" if (others := left_out(fit)) else f"{fit.n:,}"
+    used, others = f" in {fit.n_clusters:,} clusters" if fit.n_clusters else "", left_out(fit)
+    return f"{fit.n:,}{used or (others and ' used')}{others}"

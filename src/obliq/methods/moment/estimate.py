@@ -13,10 +13,11 @@ from obliq.core.solver import SOLVED, Rule, solve
 from obliq.core.spread import Changes, Spread
 from obliq.core.stack import solve_each
 from obliq.core.uncertainty import Uncertainty
+from obliq.data.runs import Split
 from obliq.data.sample import Sample
-from obliq.data.spans import Spans
-from obliq.methods.base import Estimate, InfluenceSums, Published
+from obliq.methods.base import ClusterChanges, Estimate, InfluenceSums, Published
 from obliq.methods.batch import Batch, InMemory
+from obliq.methods.moment.clusters import without_clusters
 from obliq.methods.moment.exact import exact
 from obliq.methods.moment.left_out import left_out_spreads
 from obliq.methods.moment.refits import Solved, leave_one_out, refit_counted
@@ -28,14 +29,21 @@ _CERTAIN = Spread(0.0, 0.0, 0.0)
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MomentEstimate(Estimate):
     solved: Solved
-    batch: Batch | None = None
-    """Where the rows are, if they are not in the sample."""
     resampled_rules: Callable[[Sample, Floats], list[Rule]]
 
     @property
     def n(self) -> Any:
         n: Any = self.solved.cloud.n
         return n if type(n) is np.ndarray else int(n)
+
+    @property
+    def has_influence(self) -> bool:
+        return True
+
+    def without_clusters(self, split: Split, batch: Batch | None, refitted: bool) -> ClusterChanges | None:
+        if refitted and self.solved.levers:
+            return None
+        return without_clusters(batch or self.batch or InMemory(self.spans), split, self.solved)
 
     def refit(self, counts: Floats) -> Changes:
         sample, solved, changes = self.sample, self.solved, np.empty((2, len(counts)))
@@ -47,7 +55,7 @@ class MomentEstimate(Estimate):
         return leave_one_out(self.sample, self.solved)
 
     def left_out_spread(self) -> Spread:
-        return left_out_spreads(self.batch or InMemory(Spans.whole(self.sample)), {0: self.solved})[0]
+        return left_out_spreads(self.batch or InMemory(self.spans), {0: self.solved})[0]
 
     def own_interval(self, name: str, level: float) -> Uncertainty:
         return exact(self.solved, level)

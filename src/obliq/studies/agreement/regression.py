@@ -50,11 +50,11 @@ class Regression:
                 "Check the columns, or add samples at other levels."
             )
         fit = assemble(estimate, request)
-        return cls(fit, estimate, request._replace(interval=fit.interval))
+        return cls(fit, estimate, request if fit.interval == "serial" else request.named(fit.interval))
 
     def with_band(self) -> "Regression":
         """The same line with an interval that has a band, which the rank interval has not."""
-        interval, level, resamples, seed = self.request
+        interval, level, resamples, seed, _ = self.request
         if interval != "rank":
             return self
         if self.estimate.n > MOST_BOOTSTRAPPED:

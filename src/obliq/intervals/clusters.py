@@ -1,0 +1,86 @@
+"""Intervals for rows that belong together. A cluster is left out, or its pulls are added up, as one."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from obliq.arrays import Floats, Indexes
+from obliq.core.spread import Changes, Spread, leverage_df
+from obliq.core.uncertainty import RESTS_ON_ONE_CLUSTER, Uncertainty, symmetric, t_quantile
+from obliq.data.runs import Clusters, Split
+from obliq.data.spans import rows_within
+from obliq.data.values import for_kernels
+from obliq.elementwise import larger
+from obliq.intervals.neighbours import AS_GIVEN, Order
+from obliq.intervals.resampling import left_out
+from obliq.methods.base import ClusterChanges, Estimate
+
+
+def cluster_interval(
+    estimate: Estimate, split: Split, level: float, *, refitted: bool = False, order: Order = AS_GIVEN
+) -> tuple[Uncertainty, Any]:
+    """The delete-a-cluster jackknife, with t on G − 1 degrees of freedom, and the number G of clusters.
+
+    Unless it must be `refitted`, it may be linearised, which is the sandwich CV3 of MacKinnon, Nielsen and Webb (2023),
+    and it has fewer degrees of freedom where a few clusters have most of the leverage.
+    """
+    generic = _refitted if refitted or not estimate.has_influence else _linearised
+    found = estimate.without_clusters(split, order.batch, refitted) or generic(estimate, split, order)
+    changes, leverage, (starts, stops) = found
+    count: Any = stops - starts
+    concentration: Any = np.bincount(np.repeat(np.arange(len(count)), count), leverage * leverage, len(count))
+    if not estimate.is_batch:
+        count, concentration = count.item(), concentration.item()
+    spread = Spread.of(changes, None, (starts, stops) if estimate.is_batch else None).as_jackknife(larger(count, 1))
+    df = larger(count - 1, 1)
+    t = t_quantile(level, df if refitted else leverage_df(concentration, 1.0, df))
+    return symmetric(spread, t).unless((spread.failed > 0) | (count < 2), RESTS_ON_ONE_CLUSTER), count
+
+
+def cluster_labels(estimate: Estimate, split: Split, order: Order = AS_GIVEN) -> Indexes:
+    """The cluster of each row of one cloud, numbered as they come, so that the labels' spelling changes nothing."""
+    rows, found, _, _ = _labelled_rows(estimate, split, order)
+    labels = np.empty(len(rows), np.int64)
+    labels[rows] = np.argsort(np.argsort(np.unique(found, return_index=True)[1]))[found]
+    return labels
+
+
+def _labelled_rows(estimate: Estimate, split: Split, order: Order) -> tuple[Indexes, Indexes, Clusters, int]:
+    """The rows that are in some cluster, the cluster of each, and the number of clouds."""
+    spans = order.batch.spans if order.batch else estimate.spans
+    starts, stops, cloud, key = split(spans, np.arange(len(spans.starts)))
+    clusters, rows = Clusters.of(cloud, key), rows_within(starts, stops)
+    rows = rows if order.rows is None else order.rows[rows]
+    return rows, np.repeat(clusters.of_runs, stops - starts), clusters, len(spans.starts)
+
+
+def _refitted(estimate: Estimate, split: Split, order: Order) -> ClusterChanges:
+    labels = cluster_labels(estimate, split, order)
+    run = estimate.line.run_to(estimate.sample.x)
+    squares = np.bincount(labels, (run / abs(run).max()) ** 2 * _repeats(estimate, slice(None)))
+    edges = for_kernels(np.array([0, len(squares)]))
+    return ClusterChanges(left_out(estimate, "jackknife", labels), squares / squares.sum(), (edges[:1], edges[1:]))
+
+
+def _linearised(estimate: Estimate, split: Split, order: Order) -> ClusterChanges:
+    rows, labels, clusters, n_clouds = _labelled_rows(estimate, split, order)
+    cloud, repeats = clusters.cloud[labels], _repeats(estimate, rows)
+    slope, height, leverage = (values[rows] for values in estimate.influence())
+    center = np.broadcast_to(estimate.line.center[0], n_clouds)[cloud]
+    share = 0 * leverage if estimate.anchor else 1 / np.broadcast_to(estimate.n, n_clouds)[cloud]
+
+    def total(values: Floats) -> Any:
+        return np.bincount(labels, repeats * values, len(clusters.key))
+
+    # A cluster's leverage is the larger eigenvalue of its share of the information on slope and height.
+    on_slope, on_height = total(leverage), total(share)
+    on_both = total(np.sign(estimate.sample.x[rows] - center) * np.sqrt(leverage * share))
+    remainder = 1 - (on_slope + on_height) / 2 - np.hypot((on_slope - on_height) / 2, on_both)
+    inflation, own = 1 / np.where(remainder > 1e-9, remainder, math.nan), np.maximum(1 - leverage - share, 0)
+    changes = Changes(total(slope * own) * inflation, total(height * own) * inflation)
+    return ClusterChanges(changes, on_slope, clusters.bounds(n_clouds))
+
+
+def _repeats(estimate: Estimate, rows: Any) -> Any:
+    return 1.0 if estimate.sample.counts is None else estimate.sample.counts[rows]
