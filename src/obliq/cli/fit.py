@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from obliq.cli.method_flags import MethodChoice
-from obliq.cli.options import InputFile, JsonFlag, Settings, option
+from obliq.cli.options import InputFile, JsonFlag, Settings, columns_of, option
 from obliq.cli.output import TABLES, check_output, print_result, say, say_notes, whole_file
 from obliq.errors import ObliqError
 from obliq.fitting.many import fit_groups, fit_rolling
@@ -69,13 +69,16 @@ def command(
     keywords = settings.keywords()
 
     with _readers(scheduler, by_row=points is not None or window is not None):
-        table, x, y = source.open(settings.counts, settings.omit, sample, *choice.columns, *by or ())
+        table, x, y = source.open(*columns_of(settings), sample, *choice.columns, *by or ())
         result: Any
         if method is None:
             result = compare_lines(x, y, data=table, **keywords)
         elif by:
             result = fit_groups(x, y, method, [table.find(name) for name in by], data=table, **keywords)
         elif window is not None:
+            for name in ("cluster", "time"):
+                if keywords.pop(name) is not None:
+                    raise ObliqError(f"--window and --{name} do not go together. Give one of them.")
             result = fit_rolling(x, y, method, window, data=table, **keywords)
         else:
             result = fit(x, y, method, data=table, **keywords)

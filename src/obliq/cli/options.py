@@ -100,6 +100,12 @@ class Settings:
     omit: Annotated[
         str | None, option("A column with true, or a reason, for rows to leave out.", panel=_FIT, metavar="COL")
     ] = None
+    cluster: Annotated[
+        str | None, option("A column of the subject or site that each row belongs to.", panel=_FIT, metavar="COL")
+    ] = None
+    time: Annotated[
+        str | None, option("A column of numbers or dates that give the rows their order.", panel=_FIT, metavar="COL")
+    ] = None
     through: Annotated[
         tuple[float, float] | None, option("A point that the line must pass through.", panel=_FIT, metavar="X Y")
     ] = None
@@ -126,6 +132,11 @@ def keywords_of(settings: Any) -> dict[str, Any]:
     if (interval := keywords.pop("interval")) is None:  # Each verb has its own default.
         return keywords
     return keywords | {"interval": None if interval.casefold() == "none" else interval}
+
+
+def columns_of(settings: Any) -> list[str | None]:
+    """The columns that these flags name, which are therefore neither x nor y."""
+    return [getattr(settings, name, None) for name in ("counts", "omit", "cluster", "time")]
 
 
 def some_flags(group: type, *names: str) -> type:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from obliq.cli.figure import FIGURE_SUFFIXES, write_figure
 from obliq.cli.method_flags import MethodChoice
-from obliq.cli.options import InputFile, Settings, option
+from obliq.cli.options import InputFile, Settings, columns_of, option
 from obliq.cli.output import check_output, say_notes
 from obliq.cli.terms import flag_name
 from obliq.errors import ObliqError
@@ -34,7 +34,7 @@ def command(
     check_output(output, source.file, FIGURE_SUFFIXES)
     method = choice.build()
     kind = _check_kind(kind, method is not None, settings)
-    table, x, y = source.open(settings.counts, settings.omit, *choice.columns)
+    table, x, y = source.open(*columns_of(settings), *choice.columns)
     keywords = settings.keywords()
     keywords.setdefault("interval", "auto" if kind in _WITH_INTERVAL else None)
     study = study_figure(kind, x, y, method, data=table, **keywords)
@@ -59,7 +59,7 @@ def _check_kind(given: str | None, has_method: bool, settings: Settings) -> str:
         raise ObliqError("--kind lines always draws the same three lines. Leave out --method, or choose --kind fit.")
     if not has_method and kind not in WITHOUT_METHOD:
         raise ObliqError(f"--kind {kind} draws one line. Choose it with --method, such as orthogonal.")
-    for name in ("interval", "level", "resamples", "rng"):
+    for name in ("cluster", "time", "interval", "level", "resamples", "rng"):
         if kind not in _WITH_INTERVAL and getattr(settings, name) != getattr(Settings(), name):
             raise ObliqError(
                 f"The {kind} figure has no band, so {flag_name(name)} has no meaning. "

@@ -80,6 +80,8 @@ def compare_lines(
     data: Any = None,
     counts: Any = None,
     omit: Any = None,
+    cluster: Any = None,
+    time: Any = None,
     through: tuple[float, float] | None = None,
     log: str | None = None,
     interval: Interval | None = "auto",
@@ -94,7 +96,7 @@ def compare_lines(
     ----------
     x, y : array_like or str
         The values, or names of columns in `data`.
-    data, counts, omit, through, log, missing
+    data, counts, omit, cluster, time, through, log, missing
         As for `fit`.
     interval : str or None
         The kind of confidence interval, for all five lines. ``"auto"`` is ``"robust"``. A line that lacks the kind
@@ -133,7 +135,8 @@ def compare_lines(
     """
     name = YOnX.intervals[0] if interval == "auto" else interval
     first = YOnX().request(name, level, resamples, rng)
-    rows = read_rows(x, y, YOnX(), first, data=data, counts=counts, omit=omit, log=log, missing=missing)
+    columns = {"counts": counts, "omit": omit, "cluster": cluster, "time": time}
+    rows = read_rows(x, y, YOnX(), first, data=data, log=log, missing=missing, **columns)
     cloud = Cloud.of(rows, through)
     sample = cloud.sample
 
