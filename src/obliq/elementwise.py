@@ -4,7 +4,6 @@ NumPy's own functions would do, but take 20 times as long on a number.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -25,10 +24,13 @@ def sqrt(value: Any) -> Any:
     return np.sqrt(value) if type(value) is ndarray else math.sqrt(value)
 
 
-def _of_two(for_numbers: Callable[[float, float], float], for_arrays: np.ufunc) -> Callable[[Any, Any], Any]:
-    return lambda a, b: for_arrays(a, b) if type(a) is ndarray or type(b) is ndarray else for_numbers(a, b)
+def hypot(a: Any, b: Any) -> Any:
+    return np.hypot(a, b) if type(a) is ndarray or type(b) is ndarray else math.hypot(a, b)
 
 
-hypot = _of_two(math.hypot, np.hypot)
-larger = _of_two(max, np.maximum)
-smaller = _of_two(min, np.minimum)
+def larger(a: Any, b: Any) -> Any:
+    return np.maximum(a, b) if type(a) is ndarray or type(b) is ndarray else b if b > a else a
+
+
+def smaller(a: Any, b: Any) -> Any:
+    return np.minimum(a, b) if type(a) is ndarray or type(b) is ndarray else b if b < a else a

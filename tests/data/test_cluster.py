@@ -11,6 +11,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from dependent import monitoring
 from distributed import Client, LocalCluster, get_task_stream
 from many_fits import assert_same
 
@@ -150,3 +151,15 @@ def test_the_answer_survives_a_killed_worker(client, frame, tmp_path):
     assert int(mark.read_text()) != os.getpid()
     assert found == obliq.fit("x", "y", "orthogonal", data=spread)
     assert_same(found, obliq.fit("x", "y", "orthogonal", data=frame))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"cluster": "batch"}, {"cluster": "batch", "interval": "jackknife"}, {"time": "t"}], ids=str
+)
+def test_dependent_rows(client, rng, options):
+    frame = pd.DataFrame(monitoring(rng)).sort_values(["site", "t"], ignore_index=True)
+    spread, expected = dd.from_pandas(frame, npartitions=7), obliq.fit("x", "y", "sma", data=frame, **options)
+    assert_same(obliq.fit("x", "y", "sma", data=spread, **options), expected)
+    series = {name: spread[value] if name != "interval" else value for name, value in options.items()}
+    assert_same(obliq.fit(spread.x, spread.y, "sma", **series), expected)
+    assert expected.slope_ci != obliq.fit("x", "y", "sma", data=frame, interval="robust").slope_ci or "time" in options

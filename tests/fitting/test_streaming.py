@@ -7,6 +7,7 @@ import tracemalloc
 import numpy as np
 import polars as pl
 import pytest
+from dependent import monitoring
 from many_fits import MOMENT_LINES, assert_same, awkward_groups
 
 import obliq
@@ -144,3 +145,37 @@ def test_keys_of_different_types_do_not_split_a_group(tmp_path):
 def test_the_current_folder(frame, tmp_path, monkeypatch):
     monkeypatch.chdir(in_files(frame, tmp_path / "parts", "csv"))
     assert obliq.fit("x", "y", "sma", data=".").n == 398
+
+
+@pytest.mark.parametrize("method", ["orthogonal", "sma", "ranged-ma"])
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_dependent_rows(rng, tmp_path, streamed, method, suffix):
+    frame = pl.DataFrame(monitoring(rng)).fill_nan(None)
+    for number, (rows, options, interval) in enumerate(
+        [
+            (frame.sort("site", "t"), {}, "serial"),
+            (frame.sort("site", "t"), {"cluster": "batch"}, "robust"),
+            (frame.sample(fraction=1, shuffle=True, seed=1), {"time": "t", "interval": "serial"}, "serial"),
+            (frame.reverse(), {"time": "t", "interval": "serial"}, "serial"),
+        ]
+    ):
+        folder = in_files(rows, tmp_path / str(number), suffix)
+        for verb, by in ((obliq.fit, {}), (obliq.fit_groups, {"by": "site"})):
+            found, expected = (verb("x", "y", method, data=data, **options, **by) for data in (folder, rows))
+            assert_same(found, expected)
+            assert found.interval == interval
+
+
+def test_the_test_of_neighbours_reads_no_file_again(frame, tmp_path, streamed):
+    folder = in_files(frame, tmp_path / "parts", "parquet")
+    passes = []
+    with obliq.report_progress(lambda label, done, total: passes.extend([label] * (done == total))):
+        assert obliq.fit("x", "y", "orthogonal", data=folder).interval == "robust"
+    assert passes == ["Reading", "Reading again, for the interval"]
+
+
+def test_too_many_rows_to_put_in_order(rng, tmp_path, streamed, monkeypatch):
+    folder = in_files(pl.DataFrame(monitoring(rng)).sort("x"), tmp_path / "parts", "parquet")
+    monkeypatch.setattr("obliq.methods.batch.available_bytes", lambda: 1000)
+    with pytest.raises(ObliqError, match="too many to put in the order of `time`"):
+        obliq.fit("x", "y", "sma", data=folder, time="t")

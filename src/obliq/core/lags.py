@@ -5,7 +5,7 @@ the height is e, and on the slope e·u. Every sum is over pairs, so that the sum
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,63 +13,35 @@ from obliq.arrays import Floats, Indexes
 from obliq.core.solver import ROUNDING
 from obliq.core.stack import load
 from obliq.core.summary import Summary
-from obliq.elementwise import choose, larger, smaller, sqrt
-from obliq.kernels import accumulate, kernel
+from obliq.kernels import accumulate, inlined, kernel
 
 OWN_LINE, Y_ON_X, X_ON_Y, SKIPPED = range(4)
 """Whose residuals are used."""
 
+SUMS = 13
+"""The pairs; four sums for each pull; and how often x rises and falls, and y."""
+
 _FEWEST_PAIRS = 9
 # One-sided normal quantiles for the pulls on height and slope. Together they are a test at about 1 %.
 _CRITICAL = 2.33, 2.7
+_LEAST_Z = 1.9
+# A smaller correlation hardly moves the limits. Among sorted rows, error in x can bend the residuals enough for one.
+_LEAST_CORRELATION, _LEAST_IF_SORTED = 0.02, 0.1
 # Rows count as sorted if at most this share of the steps go the other way, as where sorted files are joined.
 _MOST_REVERSALS = 0.1
+# This many pairs find the least correlation at seven standard errors, so a larger cloud is read in even stretches.
+_ENOUGH_PAIRS, _STRETCH = 1 << 17, 1 << 10
 
 
-class LagSums(NamedTuple):
-    pairs: Any
-    height: Any
-    height_squares: Any
-    height_products: Any
-    height_product_squares: Any
-    slope: Any
-    slope_squares: Any
-    slope_products: Any
-    slope_product_squares: Any
-    x_rises: Any
-    x_falls: Any
-    y_rises: Any
-    y_falls: Any
-
-    def correlation(self, least: float) -> tuple[Any, Any]:
-        """The larger lag-1 correlation of the two pulls, and whether one is significant and at least `least`.
-
-        Each is tested by the mean of its products over their own standard error, which holds under uneven scatter.
-        """
-        pairs, found, is_found = larger(self.pairs, 1.0), 0.0, False
-        for critical, sums in zip(_CRITICAL, (self[1:5], self[5:9]), strict=True):
-            total, squares, products, product_squares = sums
-            mean, product = total / pairs, products / pairs
-            variance, covariance = larger(squares / pairs - mean * mean, 1e-300), product - mean * mean
-            se = sqrt(larger(product_squares / pairs - product * product, 0.0) / pairs)
-            # Fitting the line lowers the covariance by about one part in n.
-            is_significant = covariance + variance / pairs > (critical + 2 / pairs) * se
-            is_found = is_found | (is_significant & (covariance > least * variance))
-            found = larger(found, covariance / variance)
-        return found, is_found & (self.pairs >= _FEWEST_PAIRS)
-
-    @property
-    def residuals_to_use(self) -> Any:
-        """Sorting by x puts a trend into the residuals of every line but y on x, and sorting by y likewise."""
-        x, y = (
-            choose(rises + falls > 0, smaller(rises, falls) / larger(rises + falls, 1.0), 1.0)
-            for rises, falls in (self[9:11], self[11:13])
-        )
-        return choose(smaller(x, y) > _MOST_REVERSALS, OWN_LINE, choose(x <= y, Y_ON_X, X_ON_Y))
+@inlined
+def _at_most(value: float, most: float) -> float:
+    return most if value > most else -most if value < -most else value
 
 
 @kernel
-def lag_sums(x: Floats, y: Floats, cloud: Summary, slope: float, lift: float, use: int) -> tuple[float, ...]:
+def _add_lag_sums(
+    x: Floats, y: Floats, cloud: Summary, slope: float, lift: float, use: int, rows: float, sums: Floats
+) -> None:
     """For a line of this slope. `lift` is NaN, or how far a resistant line passes above the centroid."""
     unit = math.sqrt(cloud.residual_ss / cloud.x_ss)
     run, rise = (unit, slope - cloud.slope) if use == OWN_LINE else (1.0, 0.0) if use == Y_ON_X else (cloud.slope, unit)
@@ -77,7 +49,9 @@ def lag_sums(x: Floats, y: Floats, cloud: Summary, slope: float, lift: float, us
     per_x, per_residual = math.sqrt(cloud.n / cloud.x_ss), math.sqrt(cloud.n / cloud.residual_ss)
     offset_y = cloud.offset_y + (lift if use == OWN_LINE and not math.isnan(lift) else 0.0)
     stored = abs(cloud.origin_y) + abs(cloud.slope * cloud.origin_x) + abs(cloud.slope) / per_x
-    length = len(x) if use != SKIPPED and cloud.x_ss > 0 and ROUNDING * stored * per_residual < 10 else 0
+    if use == SKIPPED or not (cloud.x_ss > 0 and ROUNDING * stored * per_residual < 10):
+        return
+    by_x, by_y = 1.0 * (use != X_ON_Y), 1.0 * (use != Y_ON_X)
 
     def place(i: Any) -> tuple[float, float]:
         from_center = (x[i] - cloud.origin_x) - cloud.offset_x
@@ -88,34 +62,64 @@ def lag_sums(x: Floats, y: Floats, cloud: Summary, slope: float, lift: float, us
     most = math.inf
     if not math.isnan(lift):
         most = 0.0
-        for i in range(np.uint64(length)):
-            most = accumulate(most, abs(place(i)[0]) / length)
+        for i in range(np.uint64(len(x))):
+            most = accumulate(most, abs(place(i)[0]) / len(x))
 
-    pairs = e_sum = e_ss = ee = ee_ss = p_sum = p_ss = pp = pp_ss = x_up = x_down = y_up = y_down = 0.0
-    for i in range(np.uint64(max(length - 1, 0))):
-        j = i + np.uint64(1)
-        (e, u), (f, v) = place(i), place(j)
-        # A repeated point is as a count. Within ties of the variable that is sorted, the other may be sorted too.
-        counts = 1.0 * (((x[i] != x[j]) & (use != X_ON_Y)) | ((y[i] != y[j]) & (use != Y_ON_X)))
-        e, f = counts * max(min(e, most), -most), counts * max(min(f, most), -most)
-        p, q = e * u, f * v
-        pairs = accumulate(pairs, counts)
-        e_sum, e_ss = accumulate(e_sum, e + f), accumulate(e_ss, e * e + f * f)
-        ee, ee_ss = accumulate(ee, e * f), accumulate(ee_ss, (e * f) ** 2)
-        p_sum, p_ss = accumulate(p_sum, p + q), accumulate(p_ss, p * p + q * q)
-        pp, pp_ss = accumulate(pp, p * q), accumulate(pp_ss, (p * q) ** 2)
-        x_up, x_down = accumulate(x_up, 1.0 * (x[j] > x[i])), accumulate(x_down, 1.0 * (x[j] < x[i]))
-        y_up, y_down = accumulate(y_up, 1.0 * (y[j] > y[i])), accumulate(y_down, 1.0 * (y[j] < y[i]))
-    return pairs, e_sum / 2, e_ss / 2, ee, ee_ss, p_sum / 2, p_ss / 2, pp, pp_ss, x_up, x_down, y_up, y_down
+    for start in range(0, len(x) - 1, _STRETCH * max(int(rows) // _ENOUGH_PAIRS, 1)):
+        pairs = e_sum = e_ss = ee = ee_ss = p_sum = p_ss = pp = pp_ss = 0.0
+        x_up = x_down = y_up = y_down = 0
+        for i in range(np.uint64(start), np.uint64(min(start + _STRETCH, len(x) - 1))):
+            j = i + np.uint64(1)
+            (e, u), (f, v) = place(i), place(j)
+            # A repeated point is as a count. Within ties of the variable that is sorted, the other may be sorted too.
+            counts = 1.0 if by_x * abs(x[j] - x[i]) + by_y * abs(y[j] - y[i]) > 0 else 0.0
+            e, f = counts * _at_most(e, most), counts * _at_most(f, most)
+            p, q = e * u, f * v
+            pairs = accumulate(pairs, counts)
+            e_sum, e_ss = accumulate(e_sum, e + f), accumulate(e_ss, e * e + f * f)
+            ee, ee_ss = accumulate(ee, e * f), accumulate(ee_ss, (e * f) * (e * f))
+            p_sum, p_ss = accumulate(p_sum, p + q), accumulate(p_ss, p * p + q * q)
+            pp, pp_ss = accumulate(pp, p * q), accumulate(pp_ss, (p * q) * (p * q))
+            x_up, x_down = x_up + (x[j] > x[i]), x_down + (x[j] < x[i])
+            y_up, y_down = y_up + (y[j] > y[i]), y_down + (y[j] < y[i])
+        found = pairs, e_sum / 2, e_ss / 2, ee, ee_ss, p_sum / 2, p_ss / 2, pp, pp_ss
+        for field, value in enumerate((*found, 1.0 * x_up, 1.0 * x_down, 1.0 * y_up, 1.0 * y_down)):
+            sums[field] += value
 
 
 @kernel
-def lag_sums_of_spans(x: Floats, y: Floats, starts: Indexes, stops: Indexes, lines: Floats) -> Floats:
-    """`lines` has a row for each span: its cloud's summary, and then the last three arguments of `lag_sums`."""
-    sums = np.zeros((len(starts), 13))
+def add_lag_sums(
+    x: Floats, y: Floats, starts: Indexes, stops: Indexes, lines: Floats, has_counts: bool, sums: Floats
+) -> None:
+    """`lines` has a row for each span: its cloud's summary, and then the slope, the lift and the residuals to use."""
     for k in range(len(starts)):
-        rows = slice(starts[k], stops[k])
-        found = lag_sums(x[rows], y[rows], load(lines, k), lines[k, 8], lines[k, 9], int(lines[k, 10]))
-        for field in range(13):
-            sums[k, field] = found[field]
-    return sums
+        rows, cloud = slice(starts[k], stops[k]), load(lines, k)
+        length = len(x[rows]) if has_counts else cloud.n
+        _add_lag_sums(x[rows], y[rows], cloud, lines[k, 8], lines[k, 9], int(lines[k, 10]), 1.0 * length, sums[k])
+
+
+@kernel
+def judge_lags(all_sums: Floats, is_second_test: bool, found: Floats) -> None:
+    """A column for each cloud: the larger lag-1 correlation of the two pulls, whether one is beyond chance, and the
+    residuals that suit the order of the rows.
+
+    Each pull is tested by the mean of its products over their own standard error, which holds under uneven scatter.
+    """
+    for k in range(len(all_sums)):
+        sums, pairs = all_sums[k], max(all_sums[k, 0], 1.0)
+        # Sorting by x puts a trend into the residuals of every line but y on x, and sorting by y likewise.
+        of_x = min(sums[9], sums[10]) / (sums[9] + sums[10]) if sums[9] + sums[10] else 1.0
+        of_y = min(sums[11], sums[12]) / (sums[11] + sums[12]) if sums[11] + sums[12] else 1.0
+        use = OWN_LINE if min(of_x, of_y) > _MOST_REVERSALS else Y_ON_X if of_x <= of_y else X_ON_Y
+        # Fitting the line lowers the correlation by about 1/n, and by 2/n if its turn is smooth along the rows too.
+        bias = (1.0 if use == OWN_LINE else 2.0) / pairs
+        # One far point shifts the others' small residuals alike. Their products then agree, but correlate little.
+        least = max(_LEAST_IF_SORTED if is_second_test else _LEAST_CORRELATION, _LEAST_Z / math.sqrt(pairs) - bias)
+        correlation, is_found = 0.0, False
+        for pull in range(2):
+            mean, product = sums[4 * pull + 1] / pairs, sums[4 * pull + 3] / pairs
+            variance, covariance = max(sums[4 * pull + 2] / pairs - mean * mean, 1e-300), product - mean * mean
+            se = math.sqrt(max(sums[4 * pull + 4] / pairs - product * product, 0.0) / pairs)
+            is_found |= covariance + bias * variance > _CRITICAL[pull] * se and covariance > least * variance
+            correlation = max(correlation, covariance / variance)
+        found[0, k], found[1, k], found[2, k] = correlation, is_found and pairs >= _FEWEST_PAIRS, use

@@ -71,7 +71,8 @@ def assemble(estimate: Estimate, request: Request, through: Any = None) -> Fit:
     numbers, notes, (interval,), uncertainty = findings(estimate, request, through)
     variables, provenance = estimate.sample.variables, estimate.sample.provenance
     numbers["center"] = float(numbers["center"][0]), float(numbers["center"][1])
-    return Fit(
+    # A frozen class's own __init__ sets its forty fields one by one, which would take a tenth of a small fit.
+    vars(fit := object.__new__(Fit)).update(
         extras={name: numbers.pop(name) for name in estimate.extras if name not in EXTRAS_WITH_FIELDS},
         **numbers,
         **settings(estimate.method, variables, request, through),
@@ -87,3 +88,4 @@ def assemble(estimate: Estimate, request: Request, through: Any = None) -> Fit:
         _df=estimate.df,
         _published=estimate.published(request.level) if request.interval == "auto" and estimate.df > 0 else None,
     )
+    return fit

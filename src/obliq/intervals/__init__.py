@@ -70,10 +70,9 @@ def _of_neighbours(estimate: Estimate, request: Request, is_regular: Any) -> Mea
     independent, names, _ = measured = _of_independent(estimate, request)
     if names == [None]:
         return measured
-    orders = [(order, correlation, applies & is_regular) for order, correlation, applies in test()]
-    is_serial: Any = False
+    orders, is_serial = test(), False
     for _, _, applies in orders:
-        is_serial = is_serial | applies
+        is_serial = is_serial | (applies & is_regular)
     if not anywhere(is_serial) or _is_deferred(estimate, is_serial):
         return measured
     found, effective_n = serial(estimate, independent, orders, is_serial, request.level)

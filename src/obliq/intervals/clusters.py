@@ -1,20 +1,27 @@
 """Intervals for rows that belong together. A cluster is left out, or its pulls are added up, as one."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from obliq.arrays import Floats, Indexes
+from obliq.core.arc import UNSETTLED_DIRECTION
 from obliq.core.spread import Changes, Spread, leverage_df
-from obliq.core.uncertainty import RESTS_ON_ONE_CLUSTER, Uncertainty, symmetric, t_quantile
+from obliq.core.uncertainty import RESTS_ON_ONE_CLUSTER, UNBOUNDED, Uncertainty, symmetric, t_quantile
 from obliq.data.runs import Clusters, Split
 from obliq.data.spans import rows_within
 from obliq.data.values import for_kernels
-from obliq.elementwise import larger
+from obliq.elementwise import choose, larger
 from obliq.intervals.neighbours import AS_GIVEN, Order
 from obliq.intervals.resampling import left_out
 from obliq.methods.base import ClusterChanges, Estimate
+
+_UNSETTLED_SIGN = (
+    "The data do not settle the slope's sign, once rows that move together are allowed for. "
+    "So the interval is unbounded."
+)
 
 
 def cluster_interval(
@@ -27,15 +34,30 @@ def cluster_interval(
     """
     generic = _refitted if refitted or not estimate.has_influence else _linearised
     found = estimate.without_clusters(split, order.batch, refitted) or generic(estimate, split, order)
-    changes, leverage, (starts, stops) = found
+    changes, leverage, (starts, stops), arc, trend = found
     count: Any = stops - starts
     concentration: Any = np.bincount(np.repeat(np.arange(len(count)), count), leverage * leverage, len(count))
     if not estimate.is_batch:
         count, concentration = count.item(), concentration.item()
-    spread = Spread.of(changes, None, (starts, stops) if estimate.is_batch else None).as_jackknife(larger(count, 1))
-    df = larger(count - 1, 1)
-    t = t_quantile(level, df if refitted else leverage_df(concentration, 1.0, df))
-    return symmetric(spread, t).unless((spread.failed > 0) | (count < 2), RESTS_ON_ONE_CLUSTER), count
+
+    def spread_of(changes: Changes) -> Spread:
+        return Spread.of(changes, None, (starts, stops) if estimate.is_batch else None).as_jackknife(larger(count, 1))
+
+    spread, df = spread_of(changes), larger(count - 1, 1)
+    if refitted:
+        result = symmetric(spread, t_quantile(level, df))
+    else:
+        t = t_quantile(level, leverage_df(concentration, 1.0, df))
+        margins = arc.margins(t * spread.slope_se / choose(arc.slope_per_turn > 0, arc.slope_per_turn, 1.0))
+        result = replace(
+            symmetric(spread, t), slope_margins=margins, notes={UNSETTLED_DIRECTION: margins[0] == math.inf}
+        )
+        if trend is not None:
+            is_unsettled = abs(trend[0]) <= t * spread_of(Changes(trend[1], trend[1])).slope_se
+            result = result.unless(
+                is_unsettled, replace(result, slope_margins=UNBOUNDED, notes={_UNSETTLED_SIGN: True})
+            )
+    return result.unless((spread.failed > 0) | (count < 2), RESTS_ON_ONE_CLUSTER), count
 
 
 def cluster_labels(estimate: Estimate, split: Split, order: Order = AS_GIVEN) -> Indexes:

@@ -8,18 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from obliq.arrays import Floats, Indexes
-from obliq.core.lags import OWN_LINE, SKIPPED, LagSums, lag_sums, lag_sums_of_spans
+from obliq.core.lags import OWN_LINE, SKIPPED, SUMS, add_lag_sums, judge_lags
 from obliq.core.summary import Summary, summarise
 from obliq.data.sample import Sample
 from obliq.data.spans import Spans, rows_within
-from obliq.data.values import for_kernels
 from obliq.elementwise import anywhere, choose
 from obliq.methods.base import Estimate
 from obliq.methods.batch import Batch, InMemory
-from obliq.threads import map_chunks
-
-# A smaller correlation hardly moves the limits. Among sorted rows, error in x can bend the residuals enough for one.
-_LEAST_CORRELATION, _LEAST_IF_SORTED = 0.02, 0.1
 
 
 class Order(NamedTuple):
@@ -54,13 +49,19 @@ def neighbour_test(estimate: Estimate, is_forced: bool) -> Callable[[], list[Fin
     return finish
 
 
-def _judge(estimate: Estimate, order: Order, sums: LagSums, is_forced: bool) -> Finding:
-    correlation, is_found = sums.correlation(_LEAST_CORRELATION)
-    if anywhere(is_found) and anywhere(is_sorted := is_found & ((use := sums.residuals_to_use) != OWN_LINE)):
+def _judge(estimate: Estimate, order: Order, sums: Floats, is_forced: bool) -> Finding:
+    correlation, is_found, use = _verdicts(estimate, sums, False)
+    if anywhere(is_sorted := is_found & (use != OWN_LINE)):
         again = _lag_sums(estimate, order.batch or estimate.batch, choose(is_sorted, use, SKIPPED))()
-        second, is_confirmed = again.correlation(_LEAST_IF_SORTED)
+        second, is_confirmed, _ = _verdicts(estimate, again, True)
         correlation, is_found = choose(is_sorted, second, correlation), choose(is_sorted, is_confirmed, is_found)
     return order, correlation, is_found | is_forced
+
+
+def _verdicts(estimate: Estimate, sums: Floats, is_second_test: bool) -> tuple[Any, Any, Any]:
+    judge_lags(sums, is_second_test, found := np.empty((3, len(sums))))
+    correlation, is_found, use = found if estimate.is_batch else found.ravel().tolist()
+    return correlation, is_found == 1, use
 
 
 def _time_order(estimate: Estimate) -> Order | None:
@@ -78,7 +79,7 @@ def _time_order(estimate: Estimate) -> Order | None:
     return Order(InMemory(Spans(sample, stops - sizes, stops, spans.n_dropped)), rows)
 
 
-def _lag_sums(estimate: Estimate, batch: Batch | None, use: Any) -> Callable[[], LagSums]:
+def _lag_sums(estimate: Estimate, batch: Batch | None, use: Any) -> Callable[[], Floats]:
     sample, line = estimate.sample, estimate.line
     own = estimate.batch or (InMemory(estimate.spans) if estimate.is_batch else None)
     cloud = summarise(sample)[1] if own is None else Summary(*own.known_summaries().stack.T)
@@ -87,14 +88,10 @@ def _lag_sums(estimate: Estimate, batch: Batch | None, use: Any) -> Callable[[],
         run, rise = line.run_to(cloud.origin_x) + cloud.offset_x, line.rise_to(cloud.origin_y) + cloud.offset_y
         lift = line.slope * run - rise
     if batch := batch or own:
-        return _of_batch(batch, np.column_stack(np.broadcast_arrays(*cloud, line.slope, lift, use)), estimate.is_batch)
-
-    def of_chunk(rows: slice) -> tuple[float, ...]:
-        with_next = slice(rows.start, rows.stop + 1)
-        return lag_sums(sample.x[with_next], sample.y[with_next], cloud, line.slope, lift, use)
-
-    parts = map_chunks(of_chunk, len(sample.x))
-    return lambda: LagSums._make(parts[0] if len(parts) == 1 else np.sum(parts, axis=0).tolist())
+        return _of_batch(batch, np.column_stack(np.broadcast_arrays(*cloud, line.slope, lift, use)))
+    lines, sums, stops = np.array([[*cloud, line.slope, lift, use]]), np.zeros((1, SUMS)), np.array([len(sample.x)])
+    add_lag_sums(sample.x, sample.y, np.zeros(1, np.int64), stops, lines, sample.counts is not None, sums)
+    return lambda: sums
 
 
 class _Part(NamedTuple):
@@ -102,16 +99,17 @@ class _Part(NamedTuple):
     sums: Floats
     """A row of lag sums for each of those clouds."""
     ends: Floats
-    """The first and the last x and y of each."""
+    """For each: its first x and y, and its last."""
 
 
-def _of_batch(batch: Batch, lines: Floats, is_batch: bool) -> Callable[[], LagSums]:
+def _of_batch(batch: Batch, lines: Floats) -> Callable[[], Floats]:
     folded = batch.fold_with_next(partial(_of_part, lines), partial(_merge, lines))
 
-    def finish() -> LagSums:
-        (which, sums, _), total = folded(), np.zeros((len(LagSums._fields), len(lines)))
-        total[:, which] = sums.T
-        return LagSums._make(total if is_batch else total[:, 0].tolist())
+    def finish() -> Floats:
+        which, sums, _ = folded()
+        total = np.zeros((len(lines), SUMS))
+        total[which] = sums
+        return total
 
     return finish
 
@@ -119,9 +117,9 @@ def _of_batch(batch: Batch, lines: Floats, is_batch: bool) -> Callable[[], LagSu
 def _of_part(lines: Floats, spans: Spans, which: Indexes) -> _Part:
     filled = spans.stops > spans.starts
     sample, starts, stops, which = spans.sample, spans.starts[filled], spans.stops[filled], which[filled]
-    sums = lag_sums_of_spans(sample.x, sample.y, for_kernels(starts), for_kernels(stops), lines[which])
-    rows = np.column_stack([starts, stops - 1])
-    return _Part(which, sums, np.stack([sample.x[rows], sample.y[rows]], axis=1))
+    sums = np.zeros((len(which), SUMS))
+    add_lag_sums(sample.x, sample.y, starts, stops, lines.take(which, axis=0), sample.counts is not None, sums)
+    return _Part(which, sums, np.array([[column[starts], column[stops - 1]] for column in (sample.x, sample.y)]).T)
 
 
 def _merge(lines: Floats, parts: list[_Part]) -> _Part:
@@ -130,9 +128,9 @@ def _merge(lines: Floats, parts: list[_Part]) -> _Part:
     order = np.argsort(which, kind="stable")
     which, sums, ends = which[order], sums[order], ends[order]
     joins = np.flatnonzero(which[1:] == which[:-1])
-    x, y = np.stack([ends[joins, :, 1], ends[joins + 1, :, 0]], axis=-1).transpose(1, 0, 2).reshape(2, -1)
+    x, y = np.stack([ends[joins, 1], ends[joins + 1, 0]], axis=1).reshape(-1, 2).T
     starts = 2 * np.arange(len(joins))
     sums[joins] += _of_part(lines, Spans(Sample.of(x=x, y=y), starts, starts + 2, starts), which[joins]).sums
     firsts, lasts = np.flatnonzero(np.diff(which, prepend=-1)), np.flatnonzero(np.diff(which, append=-1))
     total = np.add.reduceat(sums, firsts) if len(firsts) else sums
-    return _Part(which[firsts], total, np.stack([ends[firsts, :, 0], ends[lasts, :, 1]], axis=-1))
+    return _Part(which[firsts], total, np.stack([ends[firsts, 0], ends[lasts, 1]], axis=1))

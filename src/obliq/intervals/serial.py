@@ -30,7 +30,7 @@ def serial(
     """
     found = independent
     for order, correlation, applies in findings:
-        if np.any(applies):
+        if np.any(applies := applies & is_serial):
             of_blocks = _of_blocks(estimate, independent, order, correlation, np.atleast_1d(applies), level)
             found = found.unless(applies, _wider(of_blocks, found))
     effective_n = np.maximum(estimate.n / _variance_ratio(found, independent), 2.0)

@@ -1,5 +1,6 @@
 """The methods, and their names in text. A new method is one file and one entry in METHODS."""
 
+from functools import cache
 from typing import Any
 
 from obliq.errors import ObliqError
@@ -58,11 +59,15 @@ def method_named(name: str, **parameters: Any) -> Method:
     return method(**parameters)
 
 
+# A method cannot change, so one will do for every fit that names it.
+_plain_method = cache(method_named)
+
+
 def as_method(method: Any) -> Method:
     if isinstance(method, Method):
         return method
     if isinstance(method, str):
-        return method_named(method)
+        return _plain_method(method)
     if isinstance(method, type) and issubclass(method, Method):
         raise ObliqError(f"method is the class {method.__name__}. Call it: {method.__name__}(…).")
     raise ObliqError(

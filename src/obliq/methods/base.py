@@ -99,6 +99,9 @@ class ClusterChanges(NamedTuple):
     leverage: Floats
     bounds: Bounds
     """Where each cloud's clusters start and stop."""
+    arc: Arc = Arc()
+    trend: tuple[Any, Floats] | None = None
+    """For a line that leaps from one sign to the other at r = 0: the slope of y on x, and its changes."""
 
 
 class InfluenceSums(NamedTuple):

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from obliq.arrays import Floats, Indexes
-from obliq.core.solver import Rule, solve
+from obliq.core.arc import Arc
+from obliq.core.solver import ERROR_ELLIPSE, Rule, solve
 from obliq.core.spread import Changes
 from obliq.core.stack import load, merge_coded, new_stack, store
 from obliq.core.summary import EMPTY, about, merge, summarise_rows
@@ -25,9 +26,10 @@ def without_clusters(batch: Batch, split: Split, solved: Solved) -> ClusterChang
     """A rule that comes from the data's ranges is held as it is."""
     clusters, stack = batch.fold(partial(_summarise, split), _merge)
     rules = np.column_stack(np.broadcast_arrays(*solved.rule, solved.cloud.n)[:4]).astype(np.float64)
-    bounds, found = clusters.bounds(len(rules)), np.empty((3, len(stack)))
+    bounds, found = clusters.bounds(len(rules)), np.empty((4, len(stack)))
     _leave_out_each(stack, *bounds, solved.anchor is not None, *(solved.anchor or (0.0, 0.0)), rules, found)
-    return ClusterChanges(Changes(found[0], found[1]), found[2], bounds)
+    trend = (solved.cloud.slope, found[3]) if solved.rule.kind != ERROR_ELLIPSE or solved.levers else None
+    return ClusterChanges(Changes(found[0], found[1]), found[2], bounds, Arc.of(solved.solution), trend)
 
 
 def _summarise(split: Split, spans: Spans, which: Indexes) -> _Summarised:
@@ -75,7 +77,9 @@ def _leave_out_each(
         per_residual = fit.sin / math.sqrt(cloud.residual_ss) if cloud.residual_ss else 0.0
         for g in range(starts[k], stops[k]):
             own, rest = load(stack, g), merge(before, load(after, g))
-            found[0, g], found[1, g] = change(cloud, fit.tilt, about(rest, x, y) if anchored else rest, rule)
+            rest = about(rest, x, y) if anchored else rest
+            found[0, g], found[1, g] = change(cloud, fit.tilt, rest, rule)
+            found[3, g] = rest.slope - cloud.slope
             # The cluster's leverage is its share of the squared whitened positions along the line.
             run = (own.origin_x - cloud.origin_x) + (own.offset_x - cloud.offset_x)
             rise = (own.origin_y - cloud.origin_y) + (own.offset_y - cloud.offset_y)
