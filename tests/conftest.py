@@ -18,7 +18,10 @@ def rng():
 @pytest.fixture
 def cloud(rng):
     level = rng.uniform(2, 12, 30)
-    return level + rng.normal(0, 0.6, 30), 3 + 1.7 * level + rng.normal(0, 1.1, 30)
+    x, y = level + rng.normal(0, 0.6, 30), 3 + 1.7 * level + rng.normal(0, 1.1, 30)
+    # As drawn, neighbouring residuals correlate at 0.47, which is one of the 1 % of chances that count as serial.
+    order = np.arange(30) * 7 % 30
+    return x[order], y[order]
 
 
 @pytest.fixture

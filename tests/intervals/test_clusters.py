@@ -13,8 +13,8 @@ import obliq
 from obliq import ObliqError
 
 KNOWN = {"x_sd": 0.5, "y_sd": 0.5}
-REFITTED = ["y-on-x", "x-on-y", "sma", "bisector", "ranged-ma", "weighted-deming", obliq.York(**KNOWN)]
-REFITTED += [obliq.Deming(lam=2), obliq.BCES(**KNOWN), obliq.IntrinsicScatter(**KNOWN)]
+REFITTED = ["y-on-x", "x-on-y", "sma", "bisector", "ranged-ma", obliq.WeightedDeming(lam=1), obliq.York(**KNOWN)]
+REFITTED += [obliq.Deming(lam=2), obliq.BCES(**KNOWN, line="y-on-x"), obliq.IntrinsicScatter(**KNOWN)]
 EVERY = [*REFITTED, "theil-sen", "passing-bablok", "repeated-median"]
 
 

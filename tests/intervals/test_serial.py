@@ -10,8 +10,8 @@ from dependent import autoregressive, covered, sensor, species, trend
 import obliq
 
 KNOWN = {"x_sd": 1, "y_sd": 1}
-EVERY = ["y-on-x", "sma", "ranged-ma", "weighted-deming", "theil-sen", "passing-bablok", "repeated-median"]
-EVERY += [obliq.York(**KNOWN), obliq.BCES(**KNOWN), obliq.IntrinsicScatter(**KNOWN)]
+EVERY = ["y-on-x", "sma", "ranged-ma", obliq.WeightedDeming(lam=1), "theil-sen", "passing-bablok", "repeated-median"]
+EVERY += [obliq.York(**KNOWN), obliq.BCES(**KNOWN, line="y-on-x"), obliq.IntrinsicScatter(**KNOWN)]
 
 
 def share_flagged(fits):
