@@ -84,8 +84,9 @@ class _Battery:
         return {change for change, (slope, _, _) in changed.items() if np.isclose(slope, line.slope, 1e-9, 0)}
 
     def check_rows(self) -> None:
-        # A bootstrap draws other rows when they are in another order.
-        options: Any = {"interval": None} if self.method.intervals[0] in ("bootstrap", "bca") else {}
+        # A bootstrap draws other rows when they are in another order, and "auto" looks at that order.
+        first = self.method.intervals[0]
+        options: Any = {"interval": None if first in ("bootstrap", "bca") else first}
         points, counts = self.points, self.rng.integers(0, 4, 40)
         line = self.fit(points, **options)
         _assert_same(self.fit(self.rng.permutation(points, axis=1), **options), line, "Rows in another order")
