@@ -18,10 +18,11 @@ from obliq.core.line import Line, Points
 from obliq.data.sample import Sample
 from obliq.errors import NoLine, ObliqError
 from obliq.fitting.fits import Fits
-from obliq.fitting.many import fit_axis, fit_groups, fit_rolling
+from obliq.fitting.many import fit_axis, fit_groups
 from obliq.fitting.moments import Moments, XGivenY, YGivenX
 from obliq.fitting.regression import fit, fit_moments
 from obliq.fitting.result import Band, Fit
+from obliq.fitting.rolling import fit_rolling
 from obliq.methods.base import Estimate, Influence, Method, parameter
 from obliq.methods.bces import BCES
 from obliq.methods.classical import SMA, Bisector, Oblique, Orthogonal, XOnY, YOnX

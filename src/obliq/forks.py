@@ -50,13 +50,13 @@ def require_polars() -> None:
 def survives_fork(*, groups: bool = False) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """Make a function that takes `data` run in the worker process where a fork has stalled Polars.
 
-    With `groups`, the function needs Polars for rows in memory too, and not only for files.
+    With `groups`, or when given `by`, the function needs Polars for rows in memory too, and not only for files.
     """
 
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
         @wraps(function)
         def run(*args: P.args, **kwargs: P.kwargs) -> T:
-            if not (_polars_is_stalled and _can_be_sent(kwargs.get("data"), groups)):
+            if not (_polars_is_stalled and _can_be_sent(kwargs.get("data"), groups or kwargs.get("by") is not None)):
                 return function(*args, **kwargs)
             try:
                 call = pickle.dumps((os.getcwd(), run, args, kwargs))

@@ -8,8 +8,9 @@ from obliq.cli.method_flags import MethodChoice
 from obliq.cli.options import InputFile, JsonFlag, Settings, columns_of, option
 from obliq.cli.output import TABLES, check_output, print_result, say, say_notes, whole_file
 from obliq.errors import ObliqError
-from obliq.fitting.many import fit_groups, fit_rolling
+from obliq.fitting.many import fit_groups
 from obliq.fitting.regression import fit
+from obliq.fitting.rolling import fit_rolling
 from obliq.io.columns import Table
 from obliq.show.many import outcomes
 from obliq.studies.points import point_columns

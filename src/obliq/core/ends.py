@@ -60,16 +60,6 @@ def ends_of(sample: Sample) -> Floats:
     return np.asarray(parts[0][0])
 
 
-def window_ends(x: Floats, y: Floats, window: int) -> Floats:
-    """The outermost values alone, of the window that starts at each row, at a cost that does not grow with it."""
-    from scipy.ndimage import minimum_filter1d
-
-    values = np.where(np.isnan(x) | np.isnan(y), math.inf, [x, -x, y, -y])
-    ends = new_ends(len(x) - window + 1)
-    ends[..., 0] = minimum_filter1d(values, window, origin=-(window // 2))[:, : len(ends)].T
-    return ends
-
-
 def end_points(ends: Floats) -> list[tuple[Any, Any]]:
     value, other = _by_end(ends[..., 0].T), _by_end(ends[..., 1].T)
     return [(value[0], other[0]), (-value[1], other[1]), (other[2], value[2]), (other[3], -value[3])]

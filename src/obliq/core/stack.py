@@ -34,7 +34,7 @@ def store(stack: Floats, k: int, values: Summary) -> None:
 
 
 @inlined
-def _point(x: Floats, y: Floats, counts: Floats | None, row: int) -> Summary:
+def point(x: Floats, y: Floats, counts: Floats | None, row: int) -> Summary:
     """Empty if the row is missing."""
     i = np.uint64(row)
     n = 1.0 if counts is None else counts[i]
@@ -62,7 +62,7 @@ def summarise_coded(x: Floats, y: Floats, counts: Floats | None, codes: Indexes,
         for i in rows:
             infinite |= stack[np.uint64(codes[i]), 0] == math.inf  # This is never true: the read is a prefetch.
         for i in rows:
-            store(stack, codes[i], merge(load(stack, codes[i]), _point(x, y, counts, i)))
+            store(stack, codes[i], merge(load(stack, codes[i]), point(x, y, counts, i)))
             infinite |= (abs(x[i]) == math.inf) | (abs(y[i]) == math.inf)
     return infinite
 
@@ -71,29 +71,6 @@ def summarise_coded(x: Floats, y: Floats, counts: Floats | None, codes: Indexes,
 def merge_coded(parts: Floats, codes: Indexes, stack: Floats) -> None:
     for k in range(len(parts)):
         store(stack, codes[k], merge(load(stack, codes[k]), load(parts, k)))
-
-
-@kernel
-def summarise_windows(x: Floats, y: Floats, counts: Floats | None, window: int, stack: Floats) -> None:
-    """The window that starts at each row.
-
-    Cut the rows every `window`. A window is then the tail of one piece and the head of the next, so it costs
-    three merges whatever its length. Nothing is subtracted, so a row leaves no trace in the windows without it.
-    """
-    heads = np.empty((len(EMPTY), len(stack))).T
-    for cut in range(0, len(stack), window):
-        tail = head = EMPTY
-        for step in range(window):  # Each merge waits for the one before, so interleave two chains of them.
-            back, forth = cut + window - 1 - step, cut + step
-            tail = merge(tail, _point(x, y, counts, back))
-            if back < len(stack):
-                store(stack, back, tail)
-            if forth < len(stack):
-                if step:
-                    head = merge(head, _point(x, y, counts, forth + window - 1))
-                store(heads, forth, head)
-    for k in range(len(stack)):
-        store(stack, k, merge(load(stack, k), load(heads, k)))
 
 
 @kernel

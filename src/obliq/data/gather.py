@@ -176,7 +176,11 @@ class Selection:
         grouping = self._grouping(keys, length, locate, marks) if keys else None
         variables = Variables(self.labels, LINEAR, notes, cluster is not None, time)
         sample = Sample(columns, variables, Provenance(locate, self.missing), grouping)
-        return sample.without(marks).prepared(scales)
+        return self.as_read(sample, given).without(marks).prepared(scales)
+
+    def as_read(self, sample: Sample, given: dict[str, Any]) -> Sample:
+        """A subclass may look here at all the rows, before any is left out."""
+        return sample
 
     def units_of(self, given: dict[str, Any]) -> dict[str, Any]:
         """Of the arguments that have one."""

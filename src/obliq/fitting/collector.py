@@ -9,20 +9,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from obliq.arrays import Indexes
 from obliq.core.solver import OUTCOMES
+from obliq.threads import map_chunks
 
 _NOTES_SHOWN = 8
 _PER_POINT = ("adjusted", "chi2_shares")
 
 
 class Collector:
-    """The first `skipped` places hold no fit, and indexes count from after them."""
+    """The first places hold no fit, for the reasons that `blanks` counts. Indexes count from after them."""
 
-    def __init__(self, count: int, skipped: int = 0) -> None:
-        self.count, self.skipped = count, skipped
+    def __init__(self, n_fits: int, blanks: Mapping[str, int]) -> None:
+        self.skipped = sum(blanks.values())
+        self.count = count = self.skipped + n_fits
         self.values: dict[str, NDArray[Any]] = {name: np.zeros(count, np.int64) for name in ("n", "n_dropped")}
         self.codes, self.statuses = np.zeros(count, np.int8), list(OUTCOMES)
-        self.codes[:skipped] = self.code_of("window not full")
+        self.codes[: self.skipped] = np.repeat(np.array([*map(self.code_of, blanks)], np.int8), [*blanks.values()] or 0)
         self.intervals: set[str | None] = set()
         self._notes: dict[str, tuple[int, str, int]] = {}
         self._lock = threading.Lock()
@@ -51,6 +54,12 @@ class Collector:
             else:
                 self.values[name][place] = value
 
+    def rearrange(self, entries: Indexes) -> None:
+        """Once all are in, let each place take the entry that it names."""
+        self.codes = _taken(self.codes, entries)
+        for name, values in self.values.items():
+            self.values[name] = _taken(values, entries)
+
     def note(self, text: str, first: int, count: int = 1) -> None:
         """Notes that differ only in their numbers count as one."""
         kind = re.sub(r"[-+]?\d+([.,]\d+)*(e[-+]?\d+)?", "", text)
@@ -64,3 +73,14 @@ class Collector:
             f"{name_of(first + self.skipped)}{f' and {count - 1:,} more' if count > 1 else ''}: {text}"
             for first, text, count in found
         )
+
+
+def _taken(values: NDArray[Any], entries: Indexes) -> NDArray[Any]:
+    taken = np.empty((*values.shape[:-1], len(entries)), values.dtype)
+
+    def take(some: slice) -> None:
+        for source, target in zip(np.atleast_2d(values), np.atleast_2d(taken), strict=True):
+            np.take(source, entries[some], out=target[some], mode="clip")
+
+    map_chunks(take, len(entries))
+    return taken

@@ -1,4 +1,4 @@
-"""Fit many lines: one for each group, for each line of an array, or for each window."""
+"""Fit many lines: one for each group, or for each line of an array."""
 
 import math
 from collections.abc import Callable
@@ -10,19 +10,17 @@ from obliq.data.frames import FrameKind
 from obliq.data.grid import SeriesArray
 from obliq.data.parts import Parts
 from obliq.data.provenance import Missing
-from obliq.data.values import as_number
 from obliq.errors import ObliqError
 from obliq.fitting.assembly import as_anchor, settings
 from obliq.fitting.batch import Job
 from obliq.fitting.collector import Collector
 from obliq.fitting.fits import NUMBERS, Fits
-from obliq.fitting.layouts import Axis, Groups, GroupsInParts, Layout, Windows
-from obliq.fitting.single import read_rows, read_sample
+from obliq.fitting.layouts import Axis, Groups, GroupsInParts, Layout
+from obliq.fitting.single import read_rows
 from obliq.forks import survives_fork
 from obliq.methods import as_method
-from obliq.methods.base import Method, degrees_of_freedom
+from obliq.methods.base import Method
 from obliq.methods.request import Interval, Rng
-from obliq.times import TIME_CELLS
 
 if TYPE_CHECKING:
     import polars as pl
@@ -96,7 +94,7 @@ def fit_groups(
     """
     from obliq.data.keys import as_text, doubts_about
 
-    job = _job(method, through, interval, level, resamples, rng)
+    job = as_job(method, through, interval, level, resamples, rng)
     if by is None:
         raise ObliqError("fit_groups needs by: a key for each point, or a column's name. For one line, use fit.")
     request = None if job.resamples else job.request
@@ -120,7 +118,7 @@ def fit_groups(
     def name_of(index: int) -> str:
         return "Group " + ", ".join(map(str, keys.row(index)))
 
-    return _fit_all(job, layout, name_of, FrameKind.of(data, x, y), notes, keys)
+    return fit_all(job, layout, name_of, FrameKind.of(data, x, y), notes, keys)
 
 
 @survives_fork()
@@ -186,105 +184,24 @@ def fit_axis(
     >>> fit_axis([1, 2, 3], [[2, 4, 6], [9, 6, 3]], "y-on-x").slope.tolist()
     [2.0, -3.0]
     """
-    job = _job(method, through, interval, level, resamples, rng)
+    job = as_job(method, through, interval, level, resamples, rng)
     columns = {"counts": counts, "omit": omit, "cluster": cluster, "time": time} | job.method.reading()
     grid = SeriesArray(x, y, axis, data=data, log=log, missing=missing, **columns)
 
     def name_of(index: int) -> str:
         return f"Fit {[int(i) for i in np.unravel_index(index, grid.shape)]}"
 
-    return _fit_all(
+    return fit_all(
         job, Axis(grid, job.needs_rows or job.method.needs_ends), name_of, FrameKind.of(data, x, y), shape=grid.shape
     )
 
 
-@survives_fork()
-def fit_rolling(
-    x: Any,
-    y: Any,
-    method: Method | str,
-    window: int | None = None,
-    *,
-    data: Any = None,
-    counts: Any = None,
-    omit: Any = None,
-    through: tuple[float, float] | None = None,
-    log: str | None = None,
-    interval: Interval | None = None,
-    level: float = 0.95,
-    resamples: int = 1999,
-    rng: Rng = 0,
-    missing: Missing = "drop",
-) -> Fits:
-    """Fit one line for each row, to the moving window of rows that ends there.
-
-    Parameters
-    ----------
-    x, y : array_like or str
-        The values in order, or names of columns in `data`.
-    method : Method or str
-        The method of every line.
-    window : int
-        The number of rows in a window. It is required. An incomplete or omitted row keeps its place in the window,
-        but is not fitted.
-    data : mapping, data frame or path, optional
-        The table that holds the named columns.
-    counts, omit : array_like or str, optional
-        How many times each point is repeated, and which points to leave out.
-    through : (float, float), optional
-        A point that every line must pass through.
-    log : {"x", "y", "xy"}, optional
-        Fit the base-10 logarithm of these variables.
-    interval : str or None, default None
-        The kind of confidence interval: "auto" for the method's default, or None for none.
-    level : float, default 0.95
-        The confidence level.
-    resamples, rng : optional
-        The bootstrap's number of resamples (1999), and its seed (0).
-    missing : {"drop", "raise"}, default "drop"
-        Whether incomplete rows are left out or refused.
-
-    Returns
-    -------
-    Fits
-        One entry for each row. The first ``window - 1`` are NaN, with the status "window not full".
-
-    See Also
-    --------
-    fit : The shared arguments in full.
-
-    Notes
-    -----
-    Windows that overlap share points, so their lines are not independent.
-
-    Examples
-    --------
-    >>> fit_rolling([1, 2, 3, 4], [1, 2, 4, 8], "y-on-x", window=2).slope.tolist()
-    [nan, 1.0, 2.0, 4.0]
-    """
-    job = _job(method, through, interval, level, resamples, rng)
-    if isinstance(window[()] if isinstance(window, np.ndarray) else window, TIME_CELLS):
-        raise ObliqError(f"window is the time {window}, but a window is counted in rows. Give a whole number of rows.")
-    size, fewest = as_number(window, "window"), -degrees_of_freedom(0, through)
-    if not size.is_integer() or size < fewest:
-        raise ObliqError(f"window is {size:g}. Give a whole number of rows, from {fewest} up.")
-    sample = read_sample(x, y, job.method, data=data, counts=counts, omit=omit, log=log, missing=missing)
-    layout = Windows(sample, int(size), job.needs_rows)
-    notes = () if layout.count else (f"The window of {size:,.0f} rows is never full: there are {layout.n_rows:,}.",)
-    kind = FrameKind.of(data, x, y, by_row=True)
-
-    def name_of(index: int) -> str:
-        return f"The window that ends in {sample.provenance.locate(index)}"
-
-    return _fit_all(job, layout, name_of, kind, notes, shape=(layout.n_rows,))
-
-
-def _job(method: Any, through: Any, *asked: Any) -> Job:
+def as_job(method: Any, through: Any, *asked: Any) -> Job:
     method = as_method(method)
     return Job(method, method.request(*asked), through)
 
 
-def _fit_all(
+def fit_all(
     job: Job,
     layout: Layout,
     name_of: Callable[[int], str],
@@ -293,11 +210,12 @@ def _fit_all(
     keys: "pl.DataFrame | None" = None,
     shape: tuple[int, ...] | None = None,
 ) -> Fits:
-    """Fit every line of the layout. Where `shape` has more places than there are lines, the first stay empty."""
-    shape = (layout.count,) if shape is None else shape
-    job.run(layout, found := Collector(math.prod(shape), math.prod(shape) - layout.count))
+    job.run(layout, found := Collector(layout.count, layout.blanks))
     if layout.n_omitted is not None:
         found.values["n_omitted"] = np.concatenate([np.zeros(found.skipped, np.int64), layout.n_omitted])
+    if layout.entries is not None:
+        found.rearrange(layout.entries)
+    shape = found.codes.shape if shape is None else shape
     nothing = np.broadcast_to(math.nan, shape)
     numbers: dict[str, Any] = dict.fromkeys(
         ("slope", "intercept", "slope_se", "intercept_se", "slope_intercept_cov"), nothing

@@ -1,0 +1,97 @@
+"""The time of every row of the input, and the order in which windows pass over the rows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from obliq.arrays import Floats, Indexes
+from obliq.data.containers import is_a
+from obliq.data.gather import Selection
+from obliq.data.rows import sort_by_code, take
+from obliq.data.sample import Sample
+from obliq.data.values import as_column, for_kernels
+from obliq.errors import ObliqError
+from obliq.times import DATE_UNIT, DURATION_UNIT, time_unit
+
+
+class TimedSelection(Selection):
+    """Keeps the times of the rows that are dropped or omitted too, since a window ends at each of those."""
+
+    times: Floats | None = None
+    needs_times = False
+    """If so, and `time` is not given, the dates that come with the data serve."""
+    needs_days = False
+    """If so, the times must be dates or durations, since plain numbers have no known unit."""
+
+    def as_read(self, sample: Sample, given: dict[str, Any]) -> Sample:
+        def holds(argument: str, *units: str) -> bool:
+            # A file's dates are days already, and only its note shows what they were.
+            noted = tuple(f"Column {self.labels.get(argument)!r} {unit}" for unit in units)
+            is_noted = any(note.startswith(noted) for note in sample.variables.notes)
+            return is_noted or (time_unit(given[argument]) or "").startswith(units)
+
+        if "time" in given:
+            self.times = sample.columns["time"]
+            if self.needs_days and not holds("time", DATE_UNIT, DURATION_UNIT) and not np.isnan(self.times).all():
+                raise ObliqError(
+                    f"`window` is a duration, but {sample.describe('time')} holds plain numbers, whose unit is not "
+                    "known. Give dates, or give the window's length in those numbers as `span`."
+                )
+        elif self.needs_times:
+            self.times = sample.x if holds("x", DATE_UNIT) else _index_times(given)
+            return Sample(
+                sample.columns | {"time": self.times},
+                sample.variables._replace(time="asked"),
+                sample.provenance,
+                sample.grouping,
+            )
+        return sample
+
+
+def _index_times(given: dict[str, Any]) -> Floats:
+    for index in (getattr(values, "index", None) for values in given.values()):
+        dates: Any = index
+        if is_a(index, "pandas", "PeriodIndex"):
+            return as_column(dates.to_timestamp().values, "The index")
+        if is_a(index, "pandas", "DatetimeIndex") or is_a(index, "pandas", "TimedeltaIndex"):
+            return as_column(dates.values, "The index")
+    raise ObliqError("A window in time needs the time of each row. Give `time`, or count the window in rows.")
+
+
+class Timeline(NamedTuple):
+    """The rows one group after another, each in the order of time. Ties keep their given order."""
+
+    order: Indexes | None
+    """The row of the input at each place, or None if every row is in its place. Some may have none."""
+    edges: Indexes
+    """The place at which each group starts, and then the number of places."""
+    times: Floats | None
+    """At each place."""
+
+    @classmethod
+    def of(cls, n_rows: int, times: Floats | None, codes: Indexes | None, n_groups: int) -> "Timeline":
+        """A row with no time, or with the code `n_groups`, gets no place."""
+        if times is not None and not (has_time := np.isfinite(times)).all():
+            codes = np.where(has_time, 0 if codes is None else codes, n_groups)
+        order, edges = _by_group(n_rows, codes, n_groups)
+        if times is None:
+            return cls(order, edges, None)
+        placed = times if order is None else take(times, order)
+        falls = np.zeros(len(placed) + 1, bool)
+        np.less(placed[1:], placed[:-1], out=falls[1:-1])
+        falls[edges] = False
+        if not falls.any():
+            return cls(order, edges, placed)
+        by_time = np.argsort(times, kind="stable")
+        order = _by_group(n_rows, None if codes is None else take(codes, by_time), n_groups)[0]
+        order = by_time if order is None else take(by_time, order)
+        return cls(order, edges, take(times, order))
+
+
+def _by_group(n_rows: int, codes: Indexes | None, n_groups: int) -> tuple[Indexes | None, Indexes]:
+    if codes is None or not n_rows:
+        return None, for_kernels(np.array([0, n_rows]))
+    if codes[-1] < n_groups and (codes[1:] >= codes[:-1]).all():
+        return None, for_kernels(np.searchsorted(codes, np.arange(n_groups + 1)))
+    order, edges = sort_by_code(for_kernels(codes), n_groups)
+    return order[: edges[-1]], for_kernels(edges)
