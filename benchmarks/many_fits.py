@@ -69,6 +69,29 @@ def rolling(window, target):
     report(f"10⁷ rows, window {window:,}", "Polars", *best_times(in_polars, own, rounds=5), target)
 
 
+def rolling_in_time(n_groups, target):
+    """Uneven times, about 250 to a window where the groups are long enough. The groups' rows are interleaved."""
+    time = np.datetime64("2024-01-01", "us") + np.cumsum(rng.integers(1, 200, ROWS)).astype("m8[ms]")
+    frame = pl.DataFrame({"x": x, "y": y, "time": time, "key": rng.integers(n_groups, size=ROWS)})
+    window, by = f"{25 * min(n_groups, 20_000)}s", "key" if n_groups > 1 else None
+
+    def in_polars():
+        """It has no covariance by time, so that comes from the mean of the products."""
+        a, b = pl.col("x"), pl.col("y")
+        moments = {name: column.rolling_var_by("time", window, ddof=0) for name, column in (("xx", a), ("yy", b))}
+        means = {"mean_x": a, "mean_y": b, "xy": a * b}
+        moments |= {name: column.rolling_mean_by("time", window) for name, column in means.items()}
+        found = frame.lazy().select(**{name: each.over(by) if by else each for name, each in moments.items()})
+        return polars_lines(found.with_columns(xy=pl.col("xy") - pl.col("mean_x") * pl.col("mean_y")))
+
+    def own():
+        return obliq.fit_rolling("x", "y", "orthogonal", window, time="time", by=by, data=frame)
+
+    np.testing.assert_allclose(own().slope[-5:], in_polars()["slope"][-5:], rtol=1e-6)
+    job = "10⁷ rows, window in time" + (f", {n_groups:,} groups" if by else "")
+    report(job, "Polars", *best_times(in_polars, own, rounds=3), target)
+
+
 def along(shape, axis, target):
     a, b = x.reshape(shape), y.reshape(shape)
 
@@ -93,5 +116,7 @@ for count, name in ((10, "10"), (10**5, "10⁵"), (10**6, "10⁶")):
     groups(f"{name} groups, text keys", "site " + pl.Series(rng.integers(count, size=ROWS)).cast(pl.String), 1)
 rolling(250, 2)
 rolling(100_000, None)
+for count in (1, 100, 100_000):
+    rolling_in_time(count, 2)
 along((10**5, 100), 1, 3)
 along((100, 10**5), 0, None)

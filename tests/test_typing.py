@@ -41,7 +41,7 @@ obliq.fit(x, x, "sma", interval="bootstarp")  # arg-type
 obliq.fit_groups(x, x, "sma", by=x, levle=0.9)  # call-arg
 obliq.compare_groups(x, x, "sma", by=x, levle=0.9)  # call-arg
 obliq.fit_axis(x, x, "sma", interval="bootstarp")  # arg-type
-obliq.fit_rolling(x, x, "sma", window="3")  # arg-type
+obliq.fit_rolling(x, x, "sma", window=2.5)  # arg-type
 line.band(1, observaton=True)  # call-overload
 """
 

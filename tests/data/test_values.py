@@ -193,7 +193,7 @@ def test_a_files_units_count(streamed, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("window", [pd.Timedelta(days=5), timedelta(days=5), np.timedelta64(5, "D")])
 def test_a_duration_is_no_number_of_rows(window):
-    with pytest.raises(ObliqError, match="counted in rows"):
+    with pytest.raises(ObliqError, match="needs the time of each row"):
         obliq.fit_rolling(X, Y, "sma", window)
 
 

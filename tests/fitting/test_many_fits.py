@@ -296,7 +296,7 @@ def test_command_writes_groups_and_windows(command, tmp_path):
     assert pl.read_parquet(out).select("id", "slope", "status").row(5) == ("007", 2, "ok")
     assert "slope_low" not in pl.read_parquet(out).columns
     assert json.loads(command(*fit, "--window", 3, "--interval", "auto", "--json")[1])["interval"] == "robust"
-    for flags in (["--by", "site", "--window", 3], ["-o", out], ["--by", "site", "-o", path], ["--by", "nowhere"]):
+    for flags in (["--by", "site", "--points", out], ["-o", out], ["--by", "site", "-o", path], ["--by", "nowhere"]):
         assert command(*fit, *flags)[:2] == (2, "")
 
 

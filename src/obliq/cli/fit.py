@@ -23,6 +23,7 @@ EXAMPLES = [
     "obliq fit assay.csv --method orthogonal --points residuals.csv --id sample",
     "obliq fit readings/ -x depth -y heat --method sma --by site -o lines.csv",
     "obliq fit prices.parquet -x a -y b --method orthogonal --window 250 --id date -o lines.parquet",
+    "obliq fit sensors.csv -x reference -y reading --method sma --window 30d --time date --by sensor -o lines.csv",
 ]
 
 _MANY = "Many lines, and large files"
@@ -43,7 +44,11 @@ def command(
         list[str] | None, option("Fit a line for each value of this column. Repeatable.", panel=_MANY, metavar="COL")
     ] = None,
     window: Annotated[
-        int | None, option("Fit a line to each run of this many rows.", panel=_MANY, metavar="ROWS")
+        str | None,
+        option("Fit a line to each moving window: so many rows, or 30d, 12h, 90min.", panel=_MANY, metavar="LENGTH"),
+    ] = None,
+    span: Annotated[
+        float | None, option("A window's length, where --time holds plain numbers.", panel=_MANY, metavar="LENGTH")
     ] = None,
     output: Annotated[
         Path | None,
@@ -55,43 +60,53 @@ def command(
 ) -> None:
     """Fit one line, or one for each group or window. With no --method, set the classical lines side by side."""
     method = choice.build()
-    ways = {"--points": points, "--by": by or None, "--window": window}
+    rolls = window is not None or span is not None
+    ways = {"--points": points, "--window": window, "--span": span, "--by": by or None}
     chosen = [flag for flag, value in ways.items() if value is not None]
-    if len(chosen) > 1:
+    if points is not None and len(chosen) > 1:
         raise ObliqError(f"{chosen[0]} and {chosen[1]} do not go together. Give one of them.")
     if chosen and method is None:
         raise ObliqError(f"{chosen[0]} needs one kind of line. Add --method.")
-    if output is not None and not by and window is None:
+    if output is not None and not by and not rolls:
         raise ObliqError("-o takes the lines of --by or --window. For one line, use --json or --points.")
-    if sample is not None and points is None and (window is None or output is None):
+    if sample is not None and points is None and (not rolls or output is None):
         raise ObliqError("--id labels the rows of --points, or of -o with --window. Add one, or leave it out.")
     if (destination := points or output) is not None:
         check_output(destination, source.file, TABLES)
     keywords = settings.keywords()
 
-    with _readers(scheduler, by_row=points is not None or window is not None):
+    with _readers(scheduler, by_row=points is not None or rolls):
         table, x, y = source.open(*columns_of(settings), sample, *choice.columns, *by or ())
         result: Any
         if method is None:
             result = compare_lines(x, y, data=table, **keywords)
+        elif rolls:
+            keys, length = [table.find(name) for name in by] if by else None, _length(window)
+            result = fit_rolling(x, y, method, length, span=span, by=keys, data=table, **keywords)
         elif by:
             result = fit_groups(x, y, method, [table.find(name) for name in by], data=table, **keywords)
-        elif window is not None:
-            for name in ("cluster", "time"):
-                if keywords.pop(name) is not None:
-                    raise ObliqError(f"--window and --{name} do not go together. Give one of them.")
-            result = fit_rolling(x, y, method, window, data=table, **keywords)
         else:
             result = fit(x, y, method, data=table, **keywords)
 
     if destination is not None and method is not None:
         columns = result.to_frame() if points is None else point_columns(result, method, table, settings.omit)
-        _write(columns, table, sample, destination)
+        copied = [table.find(name) for name in (*(by or ()), settings.time) if name is not None] if rolls else []
+        labels = [("id", table.find(sample))] if sample is not None else []
+        labels += [(name, name) for name in dict.fromkeys(copied)]
+        _write(columns, table, labels, destination)
     if output is None or json:
         print_result(result, json)
     else:
         say_notes(result.notes)
         say(f"Wrote {len(result):,} rows to {output}: {outcomes(result)}.")
+
+
+def _length(window: str | None) -> Any:
+    """A number of rows, or else the text of a duration."""
+    try:
+        return float(window or "")
+    except ValueError:
+        return window
 
 
 def _readers(scheduler: str | None, by_row: bool) -> AbstractContextManager[None]:
@@ -104,14 +119,18 @@ def _readers(scheduler: str | None, by_row: bool) -> AbstractContextManager[None
     return on_scheduler(scheduler)
 
 
-def _write(columns: Any, table: Table, sample: str | None, path: Path) -> None:
+def _write(columns: Any, table: Table, labels: list[tuple[str, str]], path: Path) -> None:
+    """`labels` are the columns of the table to copy in front, each after the name that it is to have."""
     import polars as pl
 
     from obliq.show.sheets import write_csv
 
     frame = pl.DataFrame(columns).cast({pl.Null: pl.String})
-    if sample is not None:
-        frame.insert_column(0, pl.Series("id", table.read([], [table.find(sample)]).values[0]))
+    copied = table.read([], [column for _, column in labels]).values if labels else []
+    for place, ((name, _), values) in enumerate(zip(labels, copied, strict=True)):
+        while name in frame.columns:
+            name = f"by_{name}"
+        frame.insert_column(place, pl.Series(name, values))
     with whole_file(path) as file:
         if path.suffix.lower() == ".csv":
             write_csv(frame, file)

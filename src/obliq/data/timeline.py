@@ -52,9 +52,9 @@ def _index_times(given: dict[str, Any]) -> Floats:
     for index in (getattr(values, "index", None) for values in given.values()):
         dates: Any = index
         if is_a(index, "pandas", "PeriodIndex"):
-            return as_column(dates.to_timestamp().values, "The index")
+            return as_column(dates.to_timestamp(), "The index")
         if is_a(index, "pandas", "DatetimeIndex") or is_a(index, "pandas", "TimedeltaIndex"):
-            return as_column(dates.values, "The index")
+            return as_column(dates, "The index")
     raise ObliqError("A window in time needs the time of each row. Give `time`, or count the window in rows.")
 
 

@@ -75,6 +75,8 @@ def as_floats(values: Any, name: str, omits: Mask | None = None) -> Floats:
         return values
     if is_a(values, "pandas", "Series") and values.dtype is _FLOAT64:
         return as_floats(values.to_numpy(), name)
+    if is_a(getattr(values, "dtype", None), "pandas", "DatetimeTZDtype"):  # NumPy would make an object of each.
+        return array_as_days(sys.modules["pandas"].DatetimeIndex(values).tz_convert(None).to_numpy(), name)
     given = values
     values = unwrapped(values.data if is_a(values, "xarray", "DataArray") else values)
     if getattr(getattr(values, "dtype", None), "kind", "O") == "O" and (unit := unit_of(values)) is not None:
