@@ -68,7 +68,8 @@ class Job:
             numbers, notes, intervals, _ = findings(estimate, self.request, self.through)
         if (has_no_line := estimate.status != SOLVED).any():
             numbers |= {name: _blanked(value, has_no_line) for name, value in numbers.items() if name != "n"}
-        found.put(some, estimate.status, numbers | {"n_dropped": batch.n_dropped}, intervals)
+        numbers |= {"n_dropped": batch.n_dropped} if batch.n_dropped.any() else {}  # Zeros are there already.
+        found.put(some, estimate.status, numbers, intervals)
         for note, applies in notes.items():
             if (applies := applies & ~has_no_line).any():
                 found.note(note, some.start + int(applies.argmax()), int(np.count_nonzero(applies)))

@@ -4,7 +4,7 @@ import math
 import re
 import threading
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,15 +17,22 @@ _NOTES_SHOWN = 8
 _PER_POINT = ("adjusted", "chi2_shares")
 
 
-class Collector:
-    """The first places hold no fit, for the reasons that `blanks` counts. Indexes count from after them."""
+class Places(NamedTuple):
+    """Where in the result the fits go."""
 
-    def __init__(self, n_fits: int, blanks: Mapping[str, int]) -> None:
-        self.skipped = sum(blanks.values())
-        self.count = count = self.skipped + n_fits
+    size: int
+    of_fits: Indexes | range
+    blanks: Mapping[str, Indexes] = {}
+    """The places that have no fit, by their status."""
+    repeats: tuple[Indexes, Indexes] | None = None
+    """Further places, and the one whose fit each shares."""
+
+
+class Collector:
+    def __init__(self, places: Places) -> None:
+        self.places, count = places, places.size
         self.values: dict[str, NDArray[Any]] = {name: np.zeros(count, np.int64) for name in ("n", "n_dropped")}
         self.codes, self.statuses = np.zeros(count, np.int8), list(OUTCOMES)
-        self.codes[: self.skipped] = np.repeat(np.array([*map(self.code_of, blanks)], np.int8), [*blanks.values()] or 0)
         self.intervals: set[str | None] = set()
         self._notes: dict[str, tuple[int, str, int]] = {}
         self._lock = threading.Lock()
@@ -37,28 +44,43 @@ class Collector:
 
     def put(self, where: slice | int, codes: Any, values: Mapping[str, Any], intervals: list[str | None]) -> None:
         """A block must give the same names as every other. Single fits may differ; what they leave out is NaN."""
-        is_block, skipped = isinstance(where, slice), self.skipped
         self.intervals.update(intervals)
-        place = slice(where.start + skipped, where.stop + skipped) if isinstance(where, slice) else where + skipped
+        place = self._place(where)
         self.codes[place] = codes
         for name, value in values.items():
             if value is None or name in _PER_POINT:
                 continue
             is_pair = isinstance(value, tuple)
             if name not in self.values:
-                fresh = np.empty((2, self.count) if is_pair else self.count)
-                fresh[..., : skipped if is_block else None] = math.nan
-                self.values.setdefault(name, fresh)
+                shape = (2, self.places.size) if is_pair else self.places.size
+                self.values.setdefault(name, np.empty(shape) if isinstance(where, slice) else np.full(shape, math.nan))
             if is_pair:
-                self.values[name][0, place], self.values[name][1, place] = value
+                self.values[name][0][place], self.values[name][1][place] = value
             else:
                 self.values[name][place] = value
 
-    def rearrange(self, entries: Indexes) -> None:
-        """Once all are in, let each place take the entry that it names."""
-        self.codes = _taken(self.codes, entries)
-        for name, values in self.values.items():
-            self.values[name] = _taken(values, entries)
+    def finish(self, n_omitted: Indexes | None) -> None:
+        """Once every fit is in, fill the other places."""
+        for status, places in self.places.blanks.items():
+            self.codes[places] = self.code_of(status)
+            for values in self.values.values():
+                values[..., places] = math.nan if values.dtype.kind == "f" else 0
+        if n_omitted is not None:
+            self.values["n_omitted"] = np.zeros(self.places.size, np.int64)
+            self.values["n_omitted"][self._place(slice(None))] = n_omitted
+        if self.places.repeats is not None:
+            targets, sources = self.places.repeats
+
+            def copy(some: slice) -> None:
+                for values in (self.codes, *self.values.values()):
+                    for row in np.atleast_2d(values):
+                        row[targets[some]] = row[sources[some]]
+
+            map_chunks(copy, len(targets))
+
+    def _place(self, where: slice | int) -> Any:
+        place = self.places.of_fits[where]
+        return slice(place.start, place.stop) if isinstance(place, range) else place
 
     def note(self, text: str, first: int, count: int = 1) -> None:
         """Notes that differ only in their numbers count as one."""
@@ -70,17 +92,6 @@ class Collector:
     def notes(self, name_of: Callable[[int], str]) -> tuple[str, ...]:
         found = sorted(self._notes.values(), key=lambda note: (-note[2], note[0], note[1]))[:_NOTES_SHOWN]
         return tuple(
-            f"{name_of(first + self.skipped)}{f' and {count - 1:,} more' if count > 1 else ''}: {text}"
+            f"{name_of(int(self.places.of_fits[first]))}{f' and {count - 1:,} more' if count > 1 else ''}: {text}"
             for first, text, count in found
         )
-
-
-def _taken(values: NDArray[Any], entries: Indexes) -> NDArray[Any]:
-    taken = np.empty((*values.shape[:-1], len(entries)), values.dtype)
-
-    def take(some: slice) -> None:
-        for source, target in zip(np.atleast_2d(values), np.atleast_2d(taken), strict=True):
-            np.take(source, entries[some], out=target[some], mode="clip")
-
-    map_chunks(take, len(entries))
-    return taken

@@ -1,7 +1,6 @@
 """The ways in which rows fall into many clouds: by key, and along an axis."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from obliq.data.parts import Parts
 from obliq.data.sample import Sample
 from obliq.data.spans import Spans, omitted_by_group
 from obliq.data.variables import Variables
+from obliq.fitting.collector import Places
 from obliq.methods.batch import Batch, InMemory, Summarised
 from obliq.methods.summaries import summaries_of_groups, summaries_of_parts, summaries_of_spans
 from obliq.threads import CHUNK_ROWS
@@ -27,10 +27,10 @@ class Layout(ABC):
     count: int
     block: int
     n_omitted: Indexes | None = None
-    blanks: Mapping[str, int] = {}
-    """How many entries with no cloud come before the clouds' own, by their status."""
-    entries: Indexes | None = None
-    """Which of all those entries each place of the result takes, unless it takes each in turn."""
+
+    @property
+    def places(self) -> Places:
+        return Places(self.count, range(self.count))
 
     @abstractmethod
     def batch(self, some: slice) -> Batch: ...

@@ -210,11 +210,8 @@ def fit_all(
     keys: "pl.DataFrame | None" = None,
     shape: tuple[int, ...] | None = None,
 ) -> Fits:
-    job.run(layout, found := Collector(layout.count, layout.blanks))
-    if layout.n_omitted is not None:
-        found.values["n_omitted"] = np.concatenate([np.zeros(found.skipped, np.int64), layout.n_omitted])
-    if layout.entries is not None:
-        found.rearrange(layout.entries)
+    job.run(layout, found := Collector(layout.places))
+    found.finish(layout.n_omitted)
     shape = found.codes.shape if shape is None else shape
     nothing = np.broadcast_to(math.nan, shape)
     numbers: dict[str, Any] = dict.fromkeys(

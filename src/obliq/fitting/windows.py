@@ -1,7 +1,7 @@
 """The layout of moving windows: so many rows, or a span of time, within each group."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,17 +10,19 @@ from obliq.core.ends import new_ends
 from obliq.core.summary import Summary
 from obliq.core.windows import TIME_ROUNDING, find_starts, find_window_ends, summarise_windows
 from obliq.data.provenance import Provenance
+from obliq.data.rows import take
 from obliq.data.sample import Sample
-from obliq.data.spans import Spans, count_before
+from obliq.data.spans import Spans, count_before, rows_within
 from obliq.data.timeline import Timeline
 from obliq.data.values import for_kernels
 from obliq.errors import ObliqError
+from obliq.fitting.collector import Places
 from obliq.fitting.layouts import BLOCK_FITS, Layout, block_of
 from obliq.methods.batch import Batch, InMemory
 from obliq.methods.summaries import Summaries
 from obliq.threads import map_chunks
 
-NOT_FULL, NO_TIME, NO_KEY = _BLANKS = "window not full", "no time", "no key"
+NOT_FULL, NO_TIME, NO_KEY = "window not full", "no time", "no key"
 
 
 class Bounds(NamedTuple):
@@ -29,8 +31,8 @@ class Bounds(NamedTuple):
     starts: Indexes | range
     stops: Indexes | range
     longest: int
-    is_shared: bool = False
-    """Whether a window is also that of the places since the last one, which have the same time."""
+    idle: Indexes
+    """The places at which no window ends. Those of rows are not full, and one in time is that of the next stop."""
 
     @classmethod
     def of_rows(cls, line: Timeline, size: int) -> "Bounds":
@@ -38,17 +40,17 @@ class Bounds(NamedTuple):
         total, sizes = int(line.edges[-1]), np.diff(line.edges)
         size = min(size, total + 1)
         if len(sizes) == 1:
-            return cls(range(total - size + 1), range(size, total + 1), size)
-        is_full = np.repeat(np.tile([False, True], len(sizes)), _split(sizes, size - 1))
-        stops = np.flatnonzero(is_full) + 1
-        return cls(stops - size, stops, size)
+            return cls(range(total - size + 1), range(size, total + 1), size, np.arange(size - 1))
+        full_from = np.minimum(line.edges[:-1] + size - 1, line.edges[1:])
+        stops = rows_within(full_from + 1, line.edges[1:] + 1)
+        return cls(stops - size, stops, size, rows_within(line.edges[:-1], full_from))
 
     @classmethod
     def of_span(cls, line: Timeline, span: float) -> "Bounds":
         times, edges = line.times, line.edges
         assert times is not None
         if not len(times):
-            return cls(range(0), range(0), 1)
+            return cls(range(0), range(0), 1, np.arange(0))
         filled = edges[1:] > edges[:-1]
         largest = max(-times[edges[:-1][filled]].min(), times[edges[1:][filled] - 1].max())
         if span <= 4 * TIME_ROUNDING * largest:
@@ -56,14 +58,15 @@ class Bounds(NamedTuple):
         is_stop = np.empty(len(times) + 1, bool)
         np.not_equal(times[1:], times[:-1], out=is_stop[1:-1])
         is_stop[edges], is_stop[0] = True, False
-        stops = range(1, len(is_stop)) if is_stop[1:].all() else np.flatnonzero(is_stop)
+        idle = np.flatnonzero(~is_stop[1:])
+        stops = np.flatnonzero(is_stop) if len(idle) else range(1, len(is_stop))
         starts = np.empty(len(stops), np.int64)
 
         def find(some: slice) -> int:
             find_starts(times, edges, span, own := for_kernels(_array(stops[some])), starts[some])
             return int((own - starts[some]).max())
 
-        return cls(starts, stops, max(map_chunks(find, len(stops), BLOCK_FITS)), len(stops) < len(times))
+        return cls(starts, stops, max(map_chunks(find, len(stops), BLOCK_FITS)), idle)
 
     def select(self, some: slice) -> tuple[Indexes, Indexes]:
         return _array(self.starts[some]), _array(self.stops[some])
@@ -97,24 +100,16 @@ class Windows(Layout):
             is_omitted = np.zeros(self.n_rows, bool)
             is_omitted[provenance.omitted.rows] = True
             self.n_omitted = _within(is_omitted[in_order], *bounds.select(slice(None)))
-        if line.order is None and isinstance(bounds.stops, range):
-            self.blanks = {NOT_FULL: self.n_rows - self.count}
-            return
-        self.blanks, self.entries = dict.fromkeys(_BLANKS, 1), _entries(self.n_rows, line.order, bounds)
+        self._places = _places(self.n_rows, line.order, bounds, in_rows)
         if line.edges[-1] < self.n_rows:
-            if times is not None:
-                self.entries[~np.isfinite(times)] = _BLANKS.index(NO_TIME)
-            if codes is not None:
-                self.entries[codes == n_groups] = _BLANKS.index(NO_KEY)
+            has_key = np.ones(self.n_rows, bool) if codes is None else codes < n_groups
+            no_time = np.flatnonzero(has_key & (times is not None and ~np.isfinite(times)))
+            blanks = {**self._places.blanks, NO_KEY: np.flatnonzero(~has_key), NO_TIME: no_time}
+            self._places = self._places._replace(blanks=blanks)
 
-    def row_of(self, entry: int) -> int:
-        """The first row of the input that has this window."""
-        return entry if self.entries is None else int((self.entries == entry).argmax())
-
-    def n_without(self, status: str) -> int:
-        """How many rows have no window for want of a time, or of a key."""
-        is_all_placed = self.entries is None or len(self._rows.x) == self.n_rows
-        return 0 if is_all_placed else int(np.count_nonzero(self.entries == _BLANKS.index(status)))
+    @property
+    def places(self) -> Places:
+        return self._places
 
     def batch(self, some: slice) -> Batch:
         starts, stops = self._bounds.select(some)
@@ -146,25 +141,20 @@ class _WindowBatch(Batch):
         return Summaries(stack, self._n_dropped, ends)
 
 
-def _entries(n_rows: int, order: Indexes | None, bounds: Bounds) -> Indexes:
-    """For each row of the input, the number of its window after the blanks, or 0 if it has none."""
-    entries = np.zeros(n_rows, np.int64)
+def _places(n_rows: int, order: Indexes | None, bounds: Bounds, in_rows: bool) -> Places:
+    """The line of a window goes to the row of the input at which it ends."""
 
-    def fill(some: slice) -> None:
-        stops, numbers = _array(bounds.stops[some]), np.arange(some.start, some.stop) + len(_BLANKS)
-        places = stops - 1
-        if bounds.is_shared:
-            first = bounds.stops[some.start - 1] if some.start else 0
-            places, numbers = np.arange(first, stops[-1]), np.repeat(numbers, np.diff(stops, prepend=first))
-        entries[places if order is None else order[places]] = numbers
+    def rows_at(places: Any) -> Any:
+        if order is None:
+            return places
+        return order[places.start : places.stop] if isinstance(places, range) else take(order, places)
 
-    map_chunks(fill, len(bounds.stops), BLOCK_FITS)
-    return entries
-
-
-def _split(sizes: Indexes, first: int) -> Indexes:
-    """Each size as two: up to `first`, and the rest."""
-    return np.column_stack([np.minimum(sizes, first), np.maximum(sizes - first, 0)]).ravel()
+    stops, idle = bounds.stops, bounds.idle
+    lasts = rows_at(range(stops.start - 1, stops.stop - 1) if isinstance(stops, range) else stops - 1)
+    if in_rows or not len(idle):
+        return Places(n_rows, lasts, {NOT_FULL: rows_at(idle)})
+    # The places before an idle one that are not idle themselves each end one window.
+    return Places(n_rows, lasts, repeats=(rows_at(idle), take(lasts, idle - np.arange(len(idle)))))
 
 
 def _array(places: Indexes | range) -> Indexes:
