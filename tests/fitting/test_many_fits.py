@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import xarray as xr
-from many_fits import MOMENT_LINES, assert_is_fit, assert_same, awkward_groups
+from many_fits import MOMENT_LINES, OTHERS, assert_is_fit, assert_same, awkward_groups
 
 import obliq
 from obliq import ObliqError, fit_axis, fit_groups, fit_rolling
@@ -36,17 +36,6 @@ def test_groups_are_single_fits(rng, method, interval, options):
         rows = keys == key
         own = options | {"counts": None if counts is None else counts[rows]}
         assert_is_fit(fits, key, x[rows], y[rows], method, rel=1e-6, **own)
-
-
-OTHERS = {
-    "york": lambda sd: obliq.York(x_sd=sd, y_sd=0.3),
-    "bces": lambda sd: obliq.BCES(x_sd=sd, y_sd=0.3, line="bisector"),
-    "scatter": lambda sd: obliq.IntrinsicScatter(x_sd=sd, y_sd=0.3),
-    "weighted": lambda sd: obliq.WeightedDeming(lam=1),
-    "theil-sen": lambda sd: "theil-sen",
-    "passing-bablok": lambda sd: "passing-bablok",
-    "repeated-median": lambda sd: "repeated-median",
-}
 
 
 @pytest.mark.parametrize("name", OTHERS)

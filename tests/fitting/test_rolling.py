@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from many_fits import MOMENT_LINES, assert_is_fit
+from many_fits import MOMENT_LINES, OTHERS, assert_is_fit
 
 import obliq
 from obliq import ObliqError, fit_rolling
@@ -65,17 +65,6 @@ def test_moment_lines_are_single_fits(rng, method, window, interval):
     fits = fit_rolling(x, y, method, window, time=as_dates(hours), by=keys, interval=interval, **columns)
     assert_windows(fits, x, y, hours, keys, window, lambda rows: method, columns, interval=interval)
     assert {"Left out 2 rows with no key.", "Left out 1 row with no time."} <= set(fits.notes)
-
-
-OTHERS = {
-    "york": lambda sd: obliq.York(x_sd=sd, y_sd=0.3),
-    "bces": lambda sd: obliq.BCES(x_sd=sd, y_sd=0.3, line="bisector"),
-    "scatter": lambda sd: obliq.IntrinsicScatter(x_sd=sd, y_sd=0.3),
-    "weighted": lambda sd: obliq.WeightedDeming(lam=1),
-    "theil-sen": lambda sd: "theil-sen",
-    "passing-bablok": lambda sd: "passing-bablok",
-    "repeated-median": lambda sd: "repeated-median",
-}
 
 
 @pytest.mark.parametrize("name", OTHERS)

@@ -13,6 +13,15 @@ MOMENT_LINES = [
     obliq.Oblique(direction=-0.7),
     obliq.Deming(lam=2.5, mu=0.4),
 ]
+OTHERS = {
+    "york": lambda sd: obliq.York(x_sd=sd, y_sd=0.3),
+    "bces": lambda sd: obliq.BCES(x_sd=sd, y_sd=0.3, line="bisector"),
+    "scatter": lambda sd: obliq.IntrinsicScatter(x_sd=sd, y_sd=0.3),
+    "weighted": lambda sd: obliq.WeightedDeming(lam=1),
+    "theil-sen": lambda sd: "theil-sen",
+    "passing-bablok": lambda sd: "passing-bablok",
+    "repeated-median": lambda sd: "repeated-median",
+}
 NUMBERS = [
     *("slope", "intercept", "slope_se", "intercept_se", "slope_intercept_cov", "slope_ci", "intercept_ci", "center"),
     *("direction", "mswd", "mswd_p_value", "scatter", "scatter_ci", "n", "n_dropped"),
