@@ -99,3 +99,13 @@ def _add(total: float, term: float) -> float:
 # The only operation that may be reordered, which is what lets a sum be vectorised. Fast-math over a whole
 # kernel would be free to turn (x − origin) − mean into x − (origin + mean), and lose a timestamp's digits.
 accumulate = cast("Callable[[float, float], float]", _Kernel(_add, fastmath={"reassoc"}))
+
+
+def _add_product(total: float, a: float, b: float) -> float:
+    return total + a * b
+
+
+# The same for total + a·b, which the processor may do in one step.
+accumulate_product = cast(
+    "Callable[[float, float, float], float]", _Kernel(_add_product, fastmath={"reassoc", "contract"})
+)

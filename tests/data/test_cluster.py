@@ -47,6 +47,16 @@ def test_a_frame_gives_the_answer_in_memory(client, frame, method):
     assert isinstance(found.to_frame(), pd.DataFrame)
 
 
+@pytest.mark.parametrize("interval", ["auto", "hc3"])
+def test_band_for_a_reading_on_a_cluster(client, frame, interval):
+    uneven = frame.assign(y=(frame["y"] - 1e9) * (frame["x"] - 1e9 + 5))
+    sources = dd.from_pandas(uneven, npartitions=11), uneven
+    found, expected = (obliq.fit("x", "y", "y-on-x", data=data, interval=interval) for data in sources)
+    assert_same(found, expected)
+    bands = [fit.band([1e9 - 2, 1e9 + 2], observation=True) for fit in (found, expected)]
+    np.testing.assert_allclose(*bands, rtol=1e-9)
+
+
 def test_arrays_series_and_empty_partitions(client, frame):
     x, y, plot = (
         da.from_array(frame[name].to_numpy(), size) for name, size in (("x", 7000), ("y", 9000), ("plot", 8000))

@@ -20,7 +20,7 @@ from obliq import ObliqError, fit_axis, fit_groups, fit_rolling
 
 
 @pytest.mark.parametrize("method", MOMENT_LINES, ids=str)
-@pytest.mark.parametrize("interval", [None, "auto", "exact", "jackknife"])
+@pytest.mark.parametrize("interval", [None, "auto", "hc3", "exact", "jackknife"])
 @pytest.mark.parametrize("options", [{}, {"through": (0.5, 0.25)}, {"log": "y", "counts": True}], ids=str)
 def test_groups_are_single_fits(rng, method, interval, options):
     x, y, keys = awkward_groups(rng)

@@ -46,6 +46,17 @@ def test_one_line(frame, tmp_path, streamed, method, options):
     assert_same(found, obliq.fit("x", "y", method, data=frame, **options))
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"interval": "hc3"}, {"interval": "jackknife", "counts": "n"}, {"through": (1e9, 2)}], ids=str
+)
+def test_band_for_a_reading(frame, tmp_path, streamed, options):
+    sources = in_files(frame, tmp_path / "parts", "parquet"), frame
+    found, expected = (obliq.fit("x", "y", "orthogonal", data=data, **options) for data in sources)
+    assert_same(found, expected)
+    bands = [fit.band([1e9 + 2, 1e9 + 8], observation=True) for fit in (found, expected)]
+    np.testing.assert_allclose(*bands, rtol=1e-9)
+
+
 @pytest.mark.parametrize("kept", [0, 10**9])
 def test_csv_globs_and_the_other_verbs(frame, tmp_path, streamed, monkeypatch, kept):
     monkeypatch.setattr("obliq.data.streaming._KEPT_BYTES", kept)

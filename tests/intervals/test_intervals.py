@@ -129,6 +129,15 @@ def test_one_far_value_does_not_settle_the_sign_of_noise(rng):
         assert covers(np.array([obliq.fit(*pair, "sma").slope_ci for pair in zip(x, y, strict=True)]), 0) >= 0.92
 
 
+def test_few_points_settle_the_sign_of_a_fair_trend_but_not_of_noise(rng):
+    """The textbook's test finds r = 0.58 in 72 % of studies of 17 normal points."""
+    x, errors = rng.normal(size=(2, 4000, 17))
+    low, _ = obliq.fit_axis(x, 0.58 * x + math.sqrt(1 - 0.58**2) * errors, "sma", interval="robust").slope_ci
+    assert np.mean(low > 0) > 0.5
+    for noise in (errors, x * errors):
+        assert np.mean(obliq.fit_axis(x, noise, "sma", interval="robust").slope_ci[1] < 0) < 0.045
+
+
 def test_default_interval_holds_with_two_high_points(rng):
     x = np.r_[np.linspace(5, 15, 38), 100, 110]
     limits = np.array([obliq.fit(x, x + rng.normal(size=40), "ols").slope_ci for _ in range(3000)])

@@ -84,7 +84,7 @@ def assemble(estimate: Estimate, request: Request, through: Any = None) -> Fit:
         _scales=variables.scales,
         _line=estimate.line,
         _uncertainty=uncertainty,
-        _reading_sd=estimate.reading_sd,
+        _reading_sd=estimate.reading_sd_under(interval, numbers.get("effective_n", numbers.get("n_clusters"))),
         _df=estimate.df,
         _published=estimate.published(request.level) if request.interval == "auto" and estimate.df > 0 else None,
     )

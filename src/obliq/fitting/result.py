@@ -225,8 +225,9 @@ class Fit:
         x : float or array_like
             In the original units.
         observation : bool, default False
-            Give limits for the y of a new point read at x (a prediction interval), not for the line. This takes the
-            scatter as even and normal, and needs a method with a model of the errors.
+            Give limits for the y of a new point read at x (a prediction interval), not for the line. This needs a
+            method with a model of the errors, and takes them as normal. For y on x, Deming and the like, the scatter
+            follows the level where the data show that it does, unless the interval is "exact".
 
         Returns
         -------

@@ -11,12 +11,12 @@ from obliq.intervals.bootstrap import bootstrap
 from obliq.intervals.clusters import cluster_interval, cluster_labels
 from obliq.intervals.jackknife import jackknife
 from obliq.intervals.neighbours import neighbour_test
-from obliq.intervals.sandwich import sandwich
+from obliq.intervals.sandwich import hc3, sandwich
 from obliq.intervals.serial import serial
 from obliq.methods.base import DEFERRED, Estimate
 from obliq.methods.request import RESAMPLING, Request
 
-_SHARED = {"robust": sandwich, "jackknife": jackknife, "bootstrap": bootstrap, "bca": bootstrap}
+_SHARED = {"robust": sandwich, "hc3": hc3, "jackknife": jackknife, "bootstrap": bootstrap, "bca": bootstrap}
 
 
 class Measured(NamedTuple):

@@ -1,10 +1,10 @@
-"""The robust interval: a sandwich of the rows' influences, with fewer degrees of freedom under leverage."""
+"""Sandwiches of the rows' influences: the robust interval, with fewer degrees of freedom under leverage, and HC3."""
 
 import math
 
 from obliq.core.arc import UNSETTLED_DIRECTION
-from obliq.core.spread import leverage_df
-from obliq.core.uncertainty import Uncertainty, on_single_points, t_quantile
+from obliq.core.spread import Spread, leverage_df
+from obliq.core.uncertainty import Uncertainty, on_single_points, symmetric, t_quantile
 from obliq.elementwise import anywhere, choose
 from obliq.methods.base import Estimate
 from obliq.methods.request import Request
@@ -20,4 +20,14 @@ def sandwich(estimate: Estimate, request: Request) -> Uncertainty:
         reaches_vertical = choose(applies, False, reaches_vertical)
     notes = {UNSETTLED_DIRECTION: reaches_vertical, **unbounded}
     found = Uncertainty(spread.slope_se, (below, above), spread.pivot, spread.height_se, t * spread.height_se, notes)
+    return _unless_failed(found, spread)
+
+
+def hc3(estimate: Estimate, request: Request) -> Uncertainty:
+    """As in the textbooks: estimate ± t·se, with the sandwich of MacKinnon and White (1985)."""
+    spread = estimate.hc3_spread(request.level)
+    return _unless_failed(symmetric(spread, t_quantile(request.level, estimate.df)), spread)
+
+
+def _unless_failed(found: Uncertainty, spread: Spread) -> Uncertainty:
     return found.unless(spread.failed > 0, on_single_points(spread.failed)) if anywhere(spread.failed) else found

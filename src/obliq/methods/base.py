@@ -241,8 +241,12 @@ class Estimate:
         spread = Spread.of(Changes(slope, height), self.sample.counts, self.bounds)
         return InfluenceSums(spread, self.total(leverage * leverage))
 
+    def hc3_spread(self, level: float) -> Spread:
+        """The sandwich alone. A method overrides this if its `influence_sums` adjusts the sandwich."""
+        return self.influence_sums(level).spread
+
     def own_interval(self, name: str, level: float) -> Uncertainty:
-        """Needed by a method that lists an interval other than robust, jackknife, bootstrap and bca."""
+        """Needed by a method that lists an interval other than robust, hc3, jackknife, bootstrap and bca."""
         raise ObliqError(f"{self.method.name} lists the interval {name!r}, but its estimate does not give it.")
 
     def needs_spare_points(self, name: str) -> bool:
@@ -252,6 +256,10 @@ class Estimate:
     def published(self, level: float) -> Published | None:
         """Of a single line. The printout has these limits too, where they differ much from the default ones."""
         return None
+
+    def reading_sd_under(self, interval: str | None, independent_n: float | None) -> ReadingSd | None:
+        """Of a single line with this interval. Points that move together are worth `independent_n`."""
+        return self.reading_sd
 
     def extra_limits(self, level: float) -> Mapping[str, Any]:
         """The extras that are intervals themselves."""

@@ -21,7 +21,7 @@ class YOnX(MomentLine):
     It assumes that x is exact. The slope is cov(x, y)/var(x). Error in x pulls it towards 0, but this is still the line
     for predicting y from an observed x.
 
-    Its intervals are "robust" (the default), "exact", "jackknife", "bootstrap" and "bca".
+    Its intervals are "robust" (the default), "hc3", "exact", "jackknife", "bootstrap" and "bca".
 
     Examples
     --------
@@ -47,7 +47,7 @@ class XOnY(MomentLine):
     It assumes that y is exact. The slope is var(y)/cov(x, y): like every method's, it is dy/dx. Error in y makes it too
     steep.
 
-    Its intervals are "robust" (the default), "exact", "jackknife", "bootstrap" and "bca".
+    Its intervals are "robust" (the default), "hc3", "exact", "jackknife", "bootstrap" and "bca".
 
     Examples
     --------
@@ -73,7 +73,7 @@ class Orthogonal(MomentLine):
     It assumes uncorrelated errors of equal size in x and y, as ``Deming(lam=1)`` does. So the line changes with the
     units of either variable; that of `SMA` does not.
 
-    Its intervals are "robust" (the default), "exact", "jackknife", "bootstrap" and "bca".
+    Its intervals are "robust" (the default), "hc3", "exact", "jackknife", "bootstrap" and "bca".
 
     References
     ----------
@@ -110,7 +110,7 @@ class Oblique(MomentLine):
     It assumes that every error lies along `direction`, as when one disturbance moves both x and y. For the direction s,
     the slope is (var y − s·cov)/(cov − s·var x), which is McCartin's eq. 13.
 
-    Its intervals are "robust" (the default), "exact", "jackknife", "bootstrap" and "bca".
+    Its intervals are "robust" (the default), "hc3", "exact", "jackknife", "bootstrap" and "bca".
 
     References
     ----------
@@ -148,7 +148,7 @@ class SMA(MomentLine):
     that each error is in proportion to its variable's spread. The slope's size says nothing of the strength of the
     relation, and uncorrelated data are refused.
 
-    Its intervals are "robust" (the default), "exact", "jackknife", "bootstrap" and "bca".
+    Its intervals are "robust" (the default), "hc3", "exact", "jackknife", "bootstrap" and "bca".
 
     References
     ----------
@@ -180,7 +180,7 @@ class Bisector(MomentLine):
     It treats x and y alike, but rests on no model of the errors. The line changes with the units of either variable;
     that of `SMA` does not. Uncorrelated data are refused.
 
-    Its intervals are "robust" (the default), "jackknife", "bootstrap" and "bca".
+    Its intervals are "robust" (the default), "hc3", "jackknife", "bootstrap" and "bca".
 
     References
     ----------
@@ -197,7 +197,7 @@ class Bisector(MomentLine):
     name = "bisector"
     assumes = "no error model: halves the angle of y-on-x and x-on-y; depends on the units"
     promises = ("swap", "shift")
-    intervals = ("robust", *RESAMPLING)
+    intervals = ("robust", "hc3", *RESAMPLING)
     has_error_model = False
 
     def rule(self, variables: Variables) -> Rule:

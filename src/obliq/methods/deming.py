@@ -43,7 +43,7 @@ class Deming(MomentLine):
     For normal errors this is the maximum-likelihood line (McCartin's eq. 20 and 23). Any scatter of the true values
     about the line counts as error, and the intervals take the ratio as exactly known.
 
-    Its intervals are "robust" (the default), "exact", "jackknife", "bootstrap" and "bca".
+    Its intervals are "robust" (the default), "hc3", "exact", "jackknife", "bootstrap" and "bca".
 
     References
     ----------

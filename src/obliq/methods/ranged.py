@@ -26,7 +26,7 @@ class RangedMA(MomentLine):
     It assumes that each error is in proportion to its variable's range, the largest value minus the smallest. The line
     does not depend on the units, but one outlier can change a range and so move it.
 
-    Its intervals are "robust" (the default), "jackknife", "bootstrap" and "bca".
+    Its intervals are "robust" (the default), "hc3", "jackknife", "bootstrap" and "bca".
 
     References
     ----------
@@ -41,7 +41,7 @@ class RangedMA(MomentLine):
 
     name = "ranged-ma"
     assumes = "each error is in proportion to its variable's range"
-    intervals = ("robust", *RESAMPLING)
+    intervals = ("robust", "hc3", *RESAMPLING)
     has_error_model = False
     needs_ends = True
 

@@ -72,7 +72,7 @@ class WeightedDeming(CloudMethod):
 
     name = "weighted-deming"
     assumes = "errors in a known ratio, and in proportion to the level"
-    intervals = ("robust", *RESAMPLING)
+    intervals = ("robust", "hc3", *RESAMPLING)
     takes_replicates = True
 
     @property

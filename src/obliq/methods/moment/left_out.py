@@ -8,7 +8,7 @@ import numpy as np
 
 from obliq.arrays import Floats, Indexes
 from obliq.core.spread import Changes, Spread
-from obliq.core.summary import Summary, merge_all, summarise_rows
+from obliq.core.summary import Summary, about, merge_all, summarise_rows
 from obliq.data.spans import Spans
 from obliq.data.values import for_kernels
 from obliq.methods.batch import Batch
@@ -25,10 +25,10 @@ class _LeftOut(NamedTuple):
     heavy: list[Summary]
 
 
-def left_out_spreads(batch: Batch, lines: dict[int, Solved]) -> dict[int, Spread]:
-    """Of the clouds with these indexes."""
+def left_out_spreads(batch: Batch, lines: dict[int, Solved], *, about_fit: bool = False) -> dict[int, Spread]:
+    """Of the clouds with these indexes. The jackknife measures the refits from their mean, and HC3 from the fit."""
     found = batch.fold(partial(_leave_out_part, lines), _merge)
-    return {index: _spread(solved, found[index]) for index, solved in lines.items()}
+    return {index: _spread(solved, found[index], about_fit) for index, solved in lines.items()}
 
 
 def _units(solved: Solved) -> tuple[float, float]:
@@ -63,7 +63,10 @@ def _merge(parts: list[dict[int, _LeftOut]]) -> dict[int, _LeftOut]:
     return merged
 
 
-def _spread(solved: Solved, found: _LeftOut) -> Spread:
+def _spread(solved: Solved, found: _LeftOut, about_fit: bool) -> Spread:
     refits = refit_heavy(found.light, found.heavy, solved)
     heavy, failed = _summarise_changes(solved, refits, np.array([point.n for point in found.heavy]))
-    return Spread.from_summary(merge_all([found.changes, heavy]), *_units(solved), failed + found.failed)
+    changes = merge_all([found.changes, heavy])
+    return Spread.from_summary(
+        about(changes, 0.0, 0.0) if about_fit else changes, *_units(solved), failed + found.failed
+    )

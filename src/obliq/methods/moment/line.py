@@ -3,7 +3,6 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -44,7 +43,7 @@ _REFUSALS = {
 
 @dataclass(frozen=True)
 class MomentLine(Method):
-    intervals: ClassVar[tuple[str, ...]] = ("robust", "exact", *RESAMPLING)
+    intervals: ClassVar[tuple[str, ...]] = ("robust", "hc3", "exact", *RESAMPLING)
     takes_anchor = takes_counts = is_from_moments = True
     has_error_model: ClassVar[bool] = True
 
@@ -71,7 +70,7 @@ class MomentLine(Method):
             self.rule(variables)
 
     def needs_rows(self, request: Request) -> bool:
-        return request.interval in ("auto", "robust")
+        return request.interval in ("auto", "robust", "hc3")
 
     def estimate(self, sample: Sample, anchor: Anchor) -> Estimate:
         return self.estimate_rows(sample, anchor, Request())
@@ -80,16 +79,16 @@ class MomentLine(Method):
         sample, cloud, found = summarise_any(rows, self.needs_ends)
         require_points(int(cloud.n), anchor, sample.provenance)
         if found is None or isinstance(rows, Sample):
-            return self._estimate(sample, self._solve(cloud, anchor, sample, None), None)
+            return self._estimate(sample, cloud, self._solve(cloud, anchor, sample, None), None)
         solved = self._solve(cloud, anchor, sample, None if found.ends is None else found.ends[0])
-        return self._estimate(sample, solved, Summarised(found, sample.variables, rows))
+        return self._estimate(sample, cloud, solved, Summarised(found, sample.variables, rows))
 
     def estimate_moments(self, cloud: Summary, variables: Variables, anchor: Anchor) -> Estimate:
         if self.needs_ends:
             raise ObliqError(
                 f"{self.name} needs the ranges of x and y, which moments do not hold. Use fit on the data."
             )
-        return self._estimate(sample := Sample({}, variables), self._solve(cloud, anchor, sample, None), None)
+        return self._estimate(sample := Sample({}, variables), cloud, self._solve(cloud, anchor, sample, None), None)
 
     def estimate_batch(self, batch: Batch, anchor: Anchor, request: Request) -> Estimate:
         (stack, _, ends), sample = batch.summaries(self.needs_ends), Sample({}, batch.variables)
@@ -131,25 +130,19 @@ class MomentLine(Method):
             raise NoLine("The slope is too large for float64. Rescale x or y.", "out of range")
         return Solved(cloud, anchor, rule, levers, solution)
 
-    def _estimate(self, sample: Sample, solved: Solved, batch: Batch | None) -> MomentEstimate:
-        cloud, solution, df = solved.cloud, solved.solution, solved.df
-        scatter = math.sqrt(cloud.residual_ss / df) if df > 0 else math.nan
+    def _estimate(self, sample: Sample, points: Summary, solved: Solved, batch: Batch | None) -> MomentEstimate:
+        cloud, solution = solved.cloud, solved.solution
         return MomentEstimate(
             self,
             sample,
             Line(cloud.origin_x, cloud.origin_y, cloud.offset_x, cloud.offset_y, solution.slope),
             anchor=solved.anchor,
             direction=None if math.isnan(solution.direction) else solution.direction,
-            reading_sd=partial(_reading_sd, scatter, solution.tilt) if self.has_error_model else None,
+            points=points if self.has_error_model else None,
             solved=solved,
             batch=batch,
             resampled_rules=self.resampled_rules,
         )
-
-
-def _reading_sd(scatter: float, tilt: float, line: Line, x: Any) -> Any:
-    """Readings at an observed x scatter about y on x, which parts from this line away from the centre."""
-    return np.hypot(scatter, tilt * line.run_to(x))
 
 
 def _anchored(cloud: Summary, anchor: tuple[float, float]) -> Summary:

@@ -14,16 +14,17 @@ import numpy as np
 from obliq.arrays import Floats, Indexes
 from obliq.core.arc import Arc
 from obliq.core.solver import BISECTING, ERROR_ELLIPSE, ROUNDING, SOLVED, Solution
-from obliq.core.spread import Spread, leverage_df
+from obliq.core.spread import Spread
 from obliq.core.stack import load
-from obliq.core.summary import Summary
+from obliq.core.summary import BLOCK_ROWS, Summary
 from obliq.core.uncertainty import t_quantile
 from obliq.data.sample import Sample
 from obliq.data.spans import Spans
-from obliq.elementwise import anywhere, choose, hypot, larger, smaller, sqrt
-from obliq.kernels import accumulate, formula, kernel
+from obliq.elementwise import anywhere, choose, hypot, larger, sqrt
+from obliq.kernels import accumulate_product, formula, kernel
 from obliq.methods.base import InfluenceSums
 from obliq.methods.batch import Batch
+from obliq.methods.moment.readings import Ranges, sum_ranges
 from obliq.methods.moment.refits import Solved
 from obliq.threads import map_chunks
 
@@ -58,10 +59,14 @@ class Scores(NamedTuple):
         """A point whose leverage is near 1 has q near 1/(2·(1 − leverage))."""
         return self.qq < _LEAST_REMAINDER**-2
 
-    def variance(self, mix: Mix, most: int) -> tuple[Any, Any]:
-        """Of the turn that this mix gives, and that over what even errors would give."""
+    def sandwich(self, mix: Mix) -> Any:
+        """The variance of the turn that this mix gives."""
         p, q = mix
-        variance, even = p * p * self.pp + 2 * p * q * self.pq + q * q * self.qq, (p * p + q * q) / most
+        return p * p * self.pp + 2 * p * q * self.pq + q * q * self.qq
+
+    def variance(self, mix: Mix, most: int) -> tuple[Any, Any]:
+        """The same, and that over what even errors would give."""
+        variance, even = self.sandwich(mix), (mix[0] * mix[0] + mix[1] * mix[1]) / most
         # In rounded data all the scatter may sit at the centre, where it cannot affect the slope. The sandwich
         # variance is then 0 by chance, so the variance for even errors is used instead.
         variance = choose(variance < ROUNDING * even, even, variance)
@@ -91,13 +96,13 @@ def _sum_scores(
     for i in range(len(x)):
         p, q, r, share = _point_scores(x[i], y[i], cloud, frame)
         count = 1.0 if counts is None else counts[i]
-        pp = accumulate(pp, count * p * p)
-        pq = accumulate(pq, count * p * q)
-        qq = accumulate(qq, count * q * q)
-        pr = accumulate(pr, count * p * r)
-        qr = accumulate(qr, count * q * r)
-        rr = accumulate(rr, count * r * r)
-        concentration = accumulate(concentration, count * share * share)
+        pp = accumulate_product(pp, count * p, p)
+        pq = accumulate_product(pq, count * p, q)
+        qq = accumulate_product(qq, count * q, q)
+        pr = accumulate_product(pr, count * p, r)
+        qr = accumulate_product(qr, count * q, r)
+        rr = accumulate_product(rr, count * r, r)
+        concentration = accumulate_product(concentration, count * share, share)
     return pp, pq, qq, pr, qr, rr, concentration
 
 
@@ -119,9 +124,46 @@ def _sum_span_scores(
     return sums
 
 
-def scores_of_sample(sample: Sample, cloud: Summary, frame: Frame) -> Scores:
-    parts = map_chunks(lambda rows: _sum_scores(*sample.chunk(rows), cloud, frame), len(sample.x))
-    return Scores(*(parts[0] if len(parts) == 1 else np.sum(parts, axis=0).tolist()))
+@kernel
+def _sum_blocks(x: Floats, y: Floats, counts: Floats | None, cloud: Summary, setting: tuple[float, ...]) -> Floats:
+    """`setting` is a frame, and then the ranges or NaN. The second loop over a block finds it in the cache."""
+    sums, frame, ranges = np.zeros(16), setting[:5], setting[5:]
+    for start in range(0, len(x), 4 * BLOCK_ROWS):
+        rows = slice(start, start + 4 * BLOCK_ROWS)
+        repeats = None if counts is None else counts[rows]
+        for field, value in enumerate(_sum_scores(x[rows], y[rows], repeats, cloud, frame)):  # type: ignore[arg-type]
+            sums[field] += value
+        if not math.isnan(ranges[0]):
+            for field, value in enumerate(sum_ranges(x[rows], y[rows], repeats, cloud, ranges)):  # type: ignore[arg-type]
+                sums[7 + field] += value
+    return sums
+
+
+def sums_of_line(
+    rows: Sample | Batch, cloud: Summary, frame: Frame, ranges: Ranges | None = None
+) -> tuple[Scores, list[float]]:
+    """One pass over the rows of one cloud gives its scores, and the sums over the ranges if there are any."""
+    setting = frame + (ranges or (math.nan, math.nan, math.nan))
+    if isinstance(rows, Sample):
+        sums = _sums_of_sample(cloud, setting, rows).tolist()
+    else:
+        sums = rows.fold(partial(_sums_of_part, cloud, setting), _added).tolist()
+    return Scores(*sums[:7]), sums[7:]
+
+
+def _sums_of_sample(cloud: Summary, setting: tuple[float, ...], sample: Sample) -> Floats:
+    return _added(map_chunks(lambda rows: _sum_blocks(*sample.chunk(rows), cloud, setting), len(sample.x)))
+
+
+def _sums_of_part(cloud: Summary, setting: tuple[float, ...], spans: Spans, _: Indexes) -> Floats:
+    return _sums_of_sample(cloud, setting, spans.sample)
+
+
+def _added(parts: list[Floats]) -> Floats:
+    if len(parts) == 1:
+        return parts[0]
+    with np.errstate(invalid="ignore"):
+        return np.sum(parts, axis=0)  # type: ignore[no-any-return]
 
 
 def scores_of_batch(batch: Batch, stack: Floats, frames: list[Frame]) -> list[Scores]:
@@ -151,38 +193,53 @@ def influence_sums(
     solved: Solved, scores: Scores, turned: list[Solution], rescore: ScorePass, level: float
 ) -> InfluenceSums:
     """For one line or many. `turned` holds the solution under each lever's rule."""
-    cloud, arc, mix = solved.cloud, Arc.of(solved.solution), _turn_mix(solved)
+    mix, arc = _turn_mix(solved), Arc.of(solved.solution)
     variance, unevenness = scores.variance(mix, solved.df)
+    # A line whose rule comes from the data leaps from one sign to the other at r = 0.
+    leaps = solved.rule.kind != ERROR_ELLIPSE or solved.levers
+    unbounded = {_UNSETTLED_SIGN: _sign_is_unsettled(solved, scores, rescore, level)} if leaps else {}
+    spread = _spread(solved, scores, turned, mix, arc, variance)
+    return InfluenceSums(spread, scores.concentration, unevenness, arc, unbounded)
+
+
+def plain_spread(solved: Solved, scores: Scores, turned: list[Solution]) -> Spread:
+    """The same spread, even where the sandwich is 0."""
+    mix = _turn_mix(solved)
+    return _spread(solved, scores, turned, mix, Arc.of(solved.solution), scores.sandwich(mix))
+
+
+def _spread(solved: Solved, scores: Scores, turned: list[Solution], mix: Mix, arc: Arc, variance: Any) -> Spread:
+    cloud = solved.cloud
     turn_variance, covariance = _through_rule(solved, turned, mix)
     turn_variance = larger(turn_variance + variance, 0.0)
     covariance = covariance + mix[0] * scores.pr + mix[1] * scores.qr
     height_per_score = 0.0 if solved.anchor else sqrt(cloud.residual_ss) / solved.solution.cos / cloud.n
     lift_per_turn = covariance / choose(turn_variance == 0, math.inf, turn_variance)
-    spread = Spread(
+    return Spread(
         arc.slope_per_turn * sqrt(turn_variance),
         -lift_per_turn * height_per_score / arc.slope_per_turn,
         height_per_score * sqrt(larger(scores.rr - lift_per_turn * covariance, 0.0)),
     )
-    # A line whose rule comes from the data leaps from one sign to the other at r = 0.
-    leaps = solved.rule.kind != ERROR_ELLIPSE or solved.levers
-    unbounded = {_UNSETTLED_SIGN: _sign_is_unsettled(solved, scores, rescore, level)} if leaps else {}
-    return InfluenceSums(spread, scores.concentration, unevenness, arc, unbounded)
 
 
 def _sign_is_unsettled(solved: Solved, scores: Scores, rescore: ScorePass, level: float) -> Any:
-    """Whether the robust test of y on x or that of x on y, each with its own leverage, finds no slope."""
+    """Whether the HC3 test of y on x or that of x on y, each with its own leverage, finds no slope.
+
+    Needing both is cautious enough. With `leverage_df` as well, a 5 % test of 17 normal points would have a size of
+    1 %, and half the textbook's power (benchmarks/slope_sign.py).
+    """
     base, unit, most = solved.cloud.slope, solved.solution.unit, solved.df
+    t = t_quantile(level, most)
     # No line's score exceeds (F² + R²)/2, nor its leverage twice that. This bound spares most data another pass.
     reach = sqrt(scores.pp + scores.qq)
-    in_doubt = abs(base) * (0.5 - 2 * reach) <= unit * reach * t_quantile(level, smaller(most, 1.5))
+    in_doubt = abs(base) * (0.5 - 2 * reach) <= unit * reach * t
     if not anywhere(in_doubt):
         return in_doubt
     sd_ratio, doubtful = hypot(base, unit), choose(in_doubt, 1.0, math.nan)
     frames = [_frame(solved, doubtful, 0.0), _frame(solved, doubtful * base / sd_ratio, unit / sd_ratio)]
     is_unsettled = False
     for own in rescore(frames):
-        variance, unevenness = own.variance((1.0, 0.0), most)
-        margin = unit * t_quantile(level, leverage_df(own.concentration, unevenness, most)) * sqrt(variance)
+        margin = unit * t * sqrt(own.variance((1.0, 0.0), most)[0])
         is_unsettled = is_unsettled | choose(own.is_reliable, abs(base) <= margin, True)
     return in_doubt & is_unsettled
 
