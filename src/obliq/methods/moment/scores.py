@@ -26,7 +26,7 @@ from obliq.methods.base import InfluenceSums
 from obliq.methods.batch import Batch
 from obliq.methods.moment.readings import Ranges, sum_ranges
 from obliq.methods.moment.refits import Solved
-from obliq.threads import map_chunks
+from obliq.threads import CHUNK_ROWS, map_chunks
 
 _UNSETTLED_SIGN = (
     "The data do not settle the slope's sign: the trend is weak, or too few points carry it. "
@@ -125,16 +125,19 @@ def _sum_span_scores(
 
 
 @kernel
-def _sum_blocks(x: Floats, y: Floats, counts: Floats | None, cloud: Summary, setting: tuple[float, ...]) -> Floats:
-    """`setting` is a frame, and then the ranges or NaN. The second loop over a block finds it in the cache."""
-    sums, frame, ranges = np.zeros(16), setting[:5], setting[5:]
+def _sum_blocks(x: Floats, y: Floats, counts: Floats | None, setting: Any) -> Floats:
+    """The scores, and then the sums over the ranges, whose loop finds each block in the cache.
+
+    `setting` is a summary, a frame, and the ranges or NaN. One flat tuple is the quickest to hand to a kernel.
+    """
+    cloud, frame, ranges, sums = Summary(*setting[:8]), setting[8:13], setting[13:], np.zeros(16)
     for start in range(0, len(x), 4 * BLOCK_ROWS):
         rows = slice(start, start + 4 * BLOCK_ROWS)
         repeats = None if counts is None else counts[rows]
-        for field, value in enumerate(_sum_scores(x[rows], y[rows], repeats, cloud, frame)):  # type: ignore[arg-type]
+        for field, value in enumerate(_sum_scores(x[rows], y[rows], repeats, cloud, frame)):
             sums[field] += value
         if not math.isnan(ranges[0]):
-            for field, value in enumerate(sum_ranges(x[rows], y[rows], repeats, cloud, ranges)):  # type: ignore[arg-type]
+            for field, value in enumerate(sum_ranges(x[rows], y[rows], repeats, cloud, ranges)):
                 sums[7 + field] += value
     return sums
 
@@ -143,25 +146,25 @@ def sums_of_line(
     rows: Sample | Batch, cloud: Summary, frame: Frame, ranges: Ranges | None = None
 ) -> tuple[Scores, list[float]]:
     """One pass over the rows of one cloud gives its scores, and the sums over the ranges if there are any."""
-    setting = frame + (ranges or (math.nan, math.nan, math.nan))
+    setting = cloud + frame + (ranges or (math.nan, math.nan, math.nan))
     if isinstance(rows, Sample):
-        sums = _sums_of_sample(cloud, setting, rows).tolist()
+        sums = _sums_of_sample(setting, rows).tolist()
     else:
-        sums = rows.fold(partial(_sums_of_part, cloud, setting), _added).tolist()
-    return Scores(*sums[:7]), sums[7:]
+        sums = rows.fold(partial(_sums_of_part, setting), _added).tolist()
+    return Scores._make(sums[:7]), sums[7:]
 
 
-def _sums_of_sample(cloud: Summary, setting: tuple[float, ...], sample: Sample) -> Floats:
-    return _added(map_chunks(lambda rows: _sum_blocks(*sample.chunk(rows), cloud, setting), len(sample.x)))
+def _sums_of_sample(setting: tuple[float, ...], sample: Sample) -> Floats:
+    if len(x := sample.x) <= CHUNK_ROWS:
+        return _sum_blocks(x, sample.y, sample.counts, setting)
+    return _added(map_chunks(lambda rows: _sum_blocks(*sample.chunk(rows), setting), len(x)))
 
 
-def _sums_of_part(cloud: Summary, setting: tuple[float, ...], spans: Spans, _: Indexes) -> Floats:
-    return _sums_of_sample(cloud, setting, spans.sample)
+def _sums_of_part(setting: tuple[float, ...], spans: Spans, _: Indexes) -> Floats:
+    return _sums_of_sample(setting, spans.sample)
 
 
 def _added(parts: list[Floats]) -> Floats:
-    if len(parts) == 1:
-        return parts[0]
     with np.errstate(invalid="ignore"):
         return np.sum(parts, axis=0)  # type: ignore[no-any-return]
 
