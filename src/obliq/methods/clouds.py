@@ -1,5 +1,6 @@
 """One cloud or a batch, laid end to end, so that the same kernels and formulas serve both."""
 
+import copy
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
@@ -27,6 +28,7 @@ Statuses = NDArray[np.int8]
 
 # A range between this and its reciprocal has a standard deviation that `summarise` accepts, whatever the counts.
 _WIDEST_RANGE = 1e130
+_DEFAULT = Request("auto")
 
 
 class Clouds:
@@ -44,6 +46,12 @@ class Clouds:
         self.low_x, self.high_x, self.low_y, self.high_y, is_extreme = self.unpack(self.extents)
         if self.needs_checks(is_extreme == 1):
             summarise(sample)
+
+    def only(self, is_wanted: Any) -> "Clouds":
+        """For a second fit, with statuses of its own, that passes over the other clouds."""
+        wanted = copy.copy(self)
+        wanted.status = np.where(is_wanted, self.status, np.int8(DEFERRED))
+        return wanted
 
     def table(self, rows: int) -> Floats:
         """Room for a kernel's results, with a column for each cloud."""
@@ -96,7 +104,7 @@ class CloudMethod(Method):
 
     def estimate(self, sample: Sample, anchor: Anchor) -> Estimate:
         clouds = Clouds(sample, np.array([0, len(sample.x)]), sample.n, np.zeros(1, np.int8))
-        return self.estimate_clouds(clouds, anchor, Request())
+        return self.estimate_clouds(clouds, anchor, _DEFAULT)
 
     def estimate_batch(self, batch: Batch, anchor: Anchor, request: Request) -> Estimate:
         spans = batch.spans.end_to_end()

@@ -11,7 +11,18 @@ from obliq.data.variables import Variables
 from obliq.errors import ObliqError
 
 Interval = Literal[
-    "auto", "robust", "serial", "hc3", "exact", "analytic", "scaled", "rank", "jackknife", "bootstrap", "bca"
+    "auto",
+    "robust",
+    "serial",
+    "hc3",
+    "exact",
+    "analytic",
+    "scaled",
+    "envelope",
+    "rank",
+    "jackknife",
+    "bootstrap",
+    "bca",
 ]
 Rng = int | np.random.Generator | None
 

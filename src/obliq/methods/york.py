@@ -17,11 +17,11 @@ from obliq.methods.base import Anchor, Estimate, degrees_of_freedom, parameter
 from obliq.methods.clouds import Clouds, as_no_line
 from obliq.methods.point_errors import PointErrorMethod
 from obliq.methods.request import RESAMPLING, Request
-from obliq.methods.york_line import RIVAL_GAP, Minimum, YorkEstimate, fit_each
+from obliq.methods.york_line import OVERDISPERSED, RIVAL_GAP, Minimum, YorkEstimate, fit_each
 from obliq.methods.york_search import new_room
 
-# Below this p-value of χ², the points count as scattering more than their errors allow.
-_OVERDISPERSED = 0.05
+# The test of the precise points is a second look at the same residuals, so it is held to a stricter level than χ².
+_PRECISE_POINTS_DISAGREE = 0.01
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,13 +50,18 @@ class York(PointErrorMethod):
     Notes
     -----
     The errors are assumed to be normal, independent from point to point, and the only cause of scatter. The default
-    interval is ``"analytic"``, which trusts them. Where χ² has p < 0.05 it is ``"scaled"``, which multiplies the
-    standard errors by √MSWD and uses Student's t.
+    interval is ``"analytic"``, which trusts them. ``"scaled"`` multiplies the standard errors by √MSWD and uses
+    Student's t, which is right if all the errors are understated by one factor. ``"envelope"`` has the same standard
+    errors, and limits that also hold those of `IntrinsicScatter`. It is the default where χ² has p < 0.05, or a score
+    test for real scatter has p < 0.01.
 
     References
     ----------
     York, D., Evensen, N. M., López Martínez, M. and De Basabe Delgado, J. (2004). Unified equations for the slope,
     intercept, and standard errors of the best straight line. American Journal of Physics 72, 367–375.
+
+    Lin, X. (1997). Variance component testing in generalised linear models with random effects. Biometrika 84,
+    309–326.
 
     Examples
     --------
@@ -73,7 +78,7 @@ class York(PointErrorMethod):
     name = "york"
     takes_replicates = True
     assumes = "each point's errors are known, and explain all the scatter"
-    intervals = ("analytic", "scaled", *RESAMPLING)
+    intervals = ("analytic", "scaled", "envelope", *RESAMPLING)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -128,11 +133,15 @@ class York(PointErrorMethod):
             by_input_row, scales = sample.provenance.by_input_row, sample.scales
             extras["adjusted"] = Points(by_input_row(scales.x.back(x)), by_input_row(scales.y.back(y)))
             extras["chi2_shares"] = by_input_row(rows[2] / (best.chi2 or math.inf))
-        is_overdispersed = p_value < _OVERDISPERSED
+        is_overdispersed = p_value < OVERDISPERSED
+        precise_p_value = chdtrc(best.scatter_df, best.scatter_chi2)
+        disagree = (p_value >= OVERDISPERSED) & (precise_p_value < _PRECISE_POINTS_DISAGREE)
+        has_scatter = is_overdispersed | disagree
         has_rival = best.rival_chi2 <= best.chi2 + RIVAL_GAP * larger(best.chi2 / clouds.n, 1.0)
         notes = clouds.note(is_overdispersed, _overdispersed_note, mswd, p_value)
+        notes |= clouds.note(disagree, _precise_points_note, precise_p_value)
         notes |= clouds.note(has_rival, _rival_note, best.rival_angle, frame.unit_slope, best.rival_chi2, best.chi2)
-        is_scaled = is_overdispersed if request.interval == "auto" else df > 0
+        is_widened = has_scatter if request.interval == "auto" else df > 0
         return YorkEstimate(
             self,
             sample,
@@ -140,11 +149,11 @@ class York(PointErrorMethod):
             anchor=anchor,
             extras=extras,
             notes=notes,
-            defaults={"scaled": is_overdispersed},
+            defaults={"envelope": has_scatter},
             frame=frame,
             points=points,
             minimum=best,
-            is_scaled=clouds.is_single or is_scaled & (best.slope != math.inf),
+            is_widened=clouds.is_single or is_widened & (best.slope != math.inf),
             **clouds.as_fields(),
         )
 
@@ -166,6 +175,13 @@ def _overdispersed_note(mswd: float, p_value: float) -> str:
     return (
         f"The points scatter more than their errors allow (MSWD {mswd:.3g}, p = {p_value:.2g}). "
         "If that scatter is real, this slope may be biased: fit intrinsic-scatter."
+    )
+
+
+def _precise_points_note(p_value: float) -> str:
+    return (
+        f"The most precise points scatter more than their errors allow (p = {p_value:.2g}), though the MSWD does not "
+        "show it. If that scatter is real, fit intrinsic-scatter."
     )
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,14 +11,18 @@ from obliq.arrays import Floats, Indexes
 from obliq.core.solver import CONSTANT_X, CONSTANT_Y, ONE_PLACE, ROUND, ROUNDING, SOLVED
 from obliq.core.spread import Changes, Spread
 from obliq.core.uncertainty import Uncertainty, symmetric, t_quantile
+from obliq.elementwise import choose
 from obliq.kernels import accumulate, formula, kernel
-from obliq.methods.base import Influence
+from obliq.methods.base import Influence, Published
 from obliq.methods.clouds import CloudEstimate, Statuses, rows_of
-from obliq.methods.point_errors import Cloud, Frame, point_at
+from obliq.methods.point_errors import Cloud, Frame, add_five, point_at
+from obliq.methods.scatter_line import fit_scatter
 from obliq.methods.york_search import Room, errors_across, errors_along, new_room, search
 
 # Another minimum is a rival if its χ² is within this many MSWDs (at least 1) of the best: three standard errors.
 RIVAL_GAP = 9.0
+# Below this p-value of χ², the points count as scattering more than their errors allow.
+OVERDISPERSED = 0.05
 
 
 class Minimum(NamedTuple):
@@ -36,6 +41,9 @@ class Minimum(NamedTuple):
     chi2: Any
     rival_angle: Any
     rival_chi2: Any
+    scatter_chi2: Any
+    """The score for a vertical scatter, as a χ² on `scatter_df` degrees of freedom."""
+    scatter_df: Any
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,15 +51,34 @@ class YorkEstimate(CloudEstimate):
     frame: Frame
     points: Floats
     minimum: Minimum
-    is_scaled: Any
-    """Which lines may be given the scaled interval."""
+    is_widened: Any
+    """Which lines may be given the scaled interval or the envelope."""
+
+    def needs_spare_points(self, name: str) -> bool:
+        return name != "analytic"
 
     def own_interval(self, name: str, level: float) -> Uncertainty:
-        spread = Spread(self.minimum.slope_se * self.frame.unit_slope, 0.0, self.minimum.height_se * self.frame.unit_y)
         if name == "analytic":
-            return symmetric(spread, t_quantile(level, math.inf))
-        notes = self.clouds.note(self.is_scaled, _scaled_note, mswd := self.extras["mswd"])
-        return symmetric(spread.times(mswd), t_quantile(level, self.df), notes)
+            return symmetric(self._spread, t_quantile(level, math.inf))
+        spread, quantile = self._spread.times(mswd := self.extras["mswd"]), t_quantile(level, self.df)
+        if name == "scaled":
+            return symmetric(spread, quantile, self.clouds.note(self.is_widened, _scaled_note, mswd))
+        clouds = self.clouds.only(self.is_widened)
+        scatter = fit_scatter(self.method, clouds, self.frame, self.points.copy(), self.anchor)
+        has_line = (clouds.status.item() if clouds.is_single else clouds.status) == SOLVED
+        notes = self.clouds.note(has_line, _envelope_note, mswd)
+        notes |= self.clouds.note(choose(has_line, False, self.is_widened), _no_scatter_line_note, mswd)
+        return scatter.held_by(symmetric(spread, quantile, notes), self.line, level)
+
+    def published(self, level: float) -> Published:
+        if self.extras["mswd_p_value"] < OVERDISPERSED:
+            spread = self._spread.times(self.extras["mswd"])
+            return Published("scaled", partial(_limits, spread, level, self.df))
+        return Published("analytic", partial(_limits, self._spread, level, math.inf))
+
+    @property
+    def _spread(self) -> Spread:
+        return Spread(self.minimum.slope_se * self.frame.unit_slope, 0.0, self.minimum.height_se * self.frame.unit_y)
 
     @property
     def worst_slope(self) -> float:
@@ -96,6 +123,21 @@ class YorkEstimate(CloudEstimate):
             return Influence(turns * (unit_slope / (cos * cos)), lifts * (unit_y / cos), leverage)
 
 
+def _limits(spread: Spread, level: float, df: float) -> Uncertainty:
+    return symmetric(spread, t_quantile(level, df))
+
+
+def _envelope_note(mswd: float) -> str:
+    return (
+        f"The standard errors are scaled by √MSWD = {math.sqrt(mswd):.3g}, as if the errors were understated. "
+        "The limits also allow for real scatter in y, so rely on them."
+    )
+
+
+def _no_scatter_line_note(mswd: float) -> str:
+    return f"{_scaled_note(mswd)} They do not allow for real scatter, since intrinsic-scatter finds no line here."
+
+
 def _scaled_note(mswd: float) -> str:
     return f"The standard errors are scaled by √MSWD = {math.sqrt(mswd):.3g}, and the limits use t."
 
@@ -120,6 +162,35 @@ def _constant_status(cloud: Cloud) -> int:
     if exact_u and not varies_u:
         return CONSTANT_X
     return CONSTANT_Y if exact_v and not varies_v else SOLVED if varies_u or varies_v else ONE_PLACE
+
+
+@kernel
+def _scatter_score(
+    cloud: Cloud, line: tuple[float, float, float], middle: float, per_weight: float, per_information: float
+) -> tuple[float, float]:
+    """The score test of a variance that is added to every point (Lin 1997), as a χ² and its degrees of freedom.
+
+    The score is Σ(weight·residual)². Its mean is tr P and its variance 2·tr P², where P takes the residuals of the
+    true line to weight·residual. With even errors it is the χ² of the fit. With uneven ones it heeds the precise
+    points, whose disagreement the others would dilute.
+    """
+    (points, counts, start, stop, _), (cos, sin, distance) = cloud, line
+    sums, level, tilt = (0.0, 0.0, 0.0, 0.0, 0.0), 0.0, 0.0
+    for i in rows_of(start, stop):
+        u, v, x_error, shared, y_error = point_at(points, i)
+        weight, residual, _, _, along = _adjust(u, v, x_error, shared, y_error, cos, sin, distance)
+        run, square = along - middle, weight * weight
+        left = 1 - weight * (per_weight + per_information * run * run)
+        terms = square * residual * residual, weight * left, square * left * left, square * (2 * left - 1), square * run
+        sums = add_five(sums, counts[i], terms)
+        level, tilt = accumulate(level, counts[i] * square), accumulate(tilt, counts[i] * square * run * run)
+    score, trace, diagonal, squares, cross = sums
+    squares += (level * per_weight) ** 2 + (tilt * per_information) ** 2 + 2 * cross**2 * per_weight * per_information
+    # Where a few points have nearly all the weight, tr P² cancels, and then tr P does too.
+    if not trace > 1e-12 * math.sqrt(level):
+        return math.nan, math.nan
+    squares = min(max(squares, diagonal), trace * trace)
+    return score * trace / squares, trace * trace / squares
 
 
 @kernel
@@ -159,11 +230,12 @@ def fit_each(
             u, v, x_error, shared, y_error = point_at(points, i)
             weight, _, _, _, along = _adjust(u, v, x_error, shared, y_error, cos, sin, distance)
             information = accumulate(information, counts[i] * weight * (along - middle) * (along - middle))
+        score = _scatter_score(cloud, (cos, sin, distance), middle, 0.0 if anchored else 1 / total, 1 / information)
         slope = math.inf if abs(cos) < ROUNDING else 0.0 if abs(sin) < ROUNDING else sin / cos
         slope_se = 1 / (cos * cos * math.sqrt(information))
         height_se = 0.0 if anchored else 1 / (abs(cos) * math.sqrt(total))
         direction = toward_v / toward_u if toward_u else math.inf
-        found = cos, sin, distance, middle, slope, slope_se, height_se, direction, chi2, rival[0], rival[1]
+        found = cos, sin, distance, middle, slope, slope_se, height_se, direction, chi2, *rival[:2], *score
         for field in range(len(found)):
             minima[field, k] = found[field]
 

@@ -1,0 +1,159 @@
+"""The scatter model's line in each cloud, with its intervals, its refits and each row's influence."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from obliq.arrays import Floats
+from obliq.core.line import Line
+from obliq.core.solver import SOLVED
+from obliq.core.spread import Changes, Spread
+from obliq.core.uncertainty import Uncertainty, symmetric, t_quantile
+from obliq.elementwise import choose, larger, sqrt
+from obliq.methods.base import Anchor, Influence, Method, Published
+from obliq.methods.clouds import CloudEstimate, Clouds
+from obliq.methods.point_errors import Frame
+from obliq.methods.scatter_envelope import WIDEST, widest_each
+from obliq.methods.scatter_kernels import BASE, OF_HEIGHT, OF_SLOPE, RESULTS, fit_each, profile_each, refit_each
+from obliq.methods.scatter_likelihood import HEIGHT, MEAN_X, SLOPE, X_VARIANCE, row_terms
+
+# The analytic interval stays the default unless the envelope's margins are this many times its own.
+_MUCH_WIDER = 1.1
+_ENVELOPE_NOTE = (
+    "The data allow a larger scatter than the fitted one, under which the line is less certain. "
+    "The standard errors and limits allow for that."
+)
+
+
+def fit_scatter(method: Method, clouds: Clouds, frame: Frame, points: Floats, anchor: Anchor) -> "ScatterEstimate":
+    """It overwrites the points. A cloud with no line is given its status, and NaN for its numbers."""
+    results = clouds.table(RESULTS)
+    fit_each(points, clouds.counts, clouds.edges, anchor is not None, clouds.status, results)
+    mean_x, height, slope, _, variance = clouds.unpack(results[:OF_HEIGHT])
+    base_height, base_slope = clouds.unpack(results[BASE : BASE + 2])
+    middle, scatter = 0.0 if anchor else mean_x, sqrt(variance) * frame.unit_y
+    return ScatterEstimate(
+        method,
+        clouds.sample,
+        frame.line(middle, (base_height + base_slope * middle) + (height + slope * middle), base_slope + slope),
+        anchor=anchor,
+        reading_sd=partial(_constant, scatter),
+        extras={"scatter": scatter},
+        notes={"The errors explain all the scatter, so the intrinsic scatter is 0.": variance == 0},
+        frame=frame,
+        points=points,
+        results=results,
+        **clouds.as_fields(),
+    )
+
+
+def _constant(scatter: float, line: Line, x: Any) -> float:
+    return scatter
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ScatterEstimate(CloudEstimate):
+    frame: Frame
+    points: Floats
+    results: Floats
+
+    def own_interval(self, name: str, level: float) -> Uncertainty:
+        if name == "analytic":
+            return self._analytic(level)
+        analytic, (widest, *shifts) = self._analytic(level), self._widest(level)
+        # The analytic standard errors can be too small by any factor, so those at the larger scatter replace them.
+        errors = replace(widest, slope_margins=(0.0, 0.0), height_margin=0.0)
+        errors = errors.unless(np.isnan(widest.slope_se), analytic).noting(_ENVELOPE_NOTE, self.status == SOLVED)
+        return errors.holding(analytic).holding(widest, *shifts)
+
+    def published(self, level: float) -> Published:
+        return Published("analytic", partial(symmetric, self._spread, t_quantile(level, self.df)))
+
+    def hangs_on_scatter(self) -> Any:
+        """Whether a scatter that the data allow leaves the line much less certain than the fitted one does."""
+        analytic, widest = self._analytic(0.95), self._widest(0.95)[0]
+        return (widest.slope_margins[0] > _MUCH_WIDER * analytic.slope_margins[0]) | (
+            widest.height_margin > _MUCH_WIDER * analytic.height_margin
+        )
+
+    def held_by(self, own: Uncertainty, line: Line, level: float) -> Uncertainty:
+        """The uncertainty of another line in the same frame, with limits that also hold this model's envelope."""
+        run = line.offset_x - self.line.offset_x
+        for part, slope_shift, height_shift in ((self._analytic(level), 0.0, 0.0), self._widest(level)):
+            slope = self.line.slope + slope_shift
+            height = self.line.offset_y + height_shift + slope * run
+            own = own.holding(replace(part, pivot=part.pivot - run), slope - line.slope, height - line.offset_y)
+        return own
+
+    @cached_property
+    def _spare(self) -> Any:
+        """The degrees of freedom, or NaN if there are none."""
+        return choose(self.df > 0, self.df, math.nan)
+
+    @cached_property
+    def _spread(self) -> Spread:
+        """From the observed information. With n/df and t, it gives the textbook interval when the errors vanish."""
+        results, frame = self.clouds.unpack(self.results), self.frame
+        covariance, slope_variance = results[OF_SLOPE + HEIGHT], results[OF_SLOPE + SLOPE]
+        height_per_slope = covariance / slope_variance
+        height_variance = larger(results[OF_HEIGHT + HEIGHT] - height_per_slope * covariance, 0.0)
+        pivot = 0.0 if self.anchor else (-height_per_slope - results[MEAN_X]) * frame.unit_x
+        spread = Spread(sqrt(slope_variance) * frame.unit_slope, pivot, sqrt(height_variance) * frame.unit_y)
+        return spread.times(self.n / self._spare)
+
+    def _analytic(self, level: float) -> Uncertainty:
+        return symmetric(self._spread, t_quantile(level, self._spare))
+
+    def _widest(self, level: float) -> tuple[Uncertainty, Any, Any]:
+        """At the least favourable scatter, with how much greater the slope and the central height are there."""
+        clouds, frame, df, found = self.clouds, self.frame, self._spare, self.clouds.table(WIDEST)
+        reaches = np.atleast_1d(df * np.log1p((t := t_quantile(level, df)) ** 2 / df))
+        widest_each(self.points, clouds.counts, clouds.edges, self.anchor is not None, self.results, reaches, found)
+        height, slope, pivot, slope_margin, height_margin = clouds.unpack(found)
+        slope, middle = slope * frame.unit_slope, self.line.offset_x
+        spread = Spread(
+            slope_margin / t * frame.unit_slope, pivot * frame.unit_x - middle, height_margin / t * frame.unit_y
+        )
+        return symmetric(spread, t), slope, height * frame.unit_y + slope * middle
+
+    def refit(self, counts: Floats) -> Changes:
+        best: Any = tuple(self.clouds.unpack(self.results[:OF_HEIGHT]))
+        refit_each(self.points, counts, self.anchor is not None, best, moves := np.empty((2, len(counts))))
+        slopes = moves[0] * self.frame.unit_slope
+        return Changes(slopes, moves[1] * self.frame.unit_y + slopes * self.line.offset_x)
+
+    def influence(self) -> Influence:
+        """Each row's scores times the inverse of the observed information. A scatter of 0 is held there.
+
+        As for weighted Deming, they are divided by 1 − h, h being the row's diagonal of the hat matrix.
+        """
+        by_row, is_free = self.clouds.by_row, self.anchor is None
+        results = [by_row(each) for each in self.clouds.unpack(self.results[:BASE])]
+        with np.errstate(all="ignore"):
+            _, _, (_, _, weights), scores = row_terms(self.points, results[:OF_HEIGHT])
+            true_x = results[MEAN_X] + results[X_VARIANCE] * scores[MEAN_X]
+            shares = is_free * weights / by_row(self.total(weights))
+            leverage = weights * (true_x - by_row(self.total(shares * true_x))) ** 2
+            leverage /= by_row(self.total(leverage))
+            remainder = np.where((remainder := 1 - leverage - shares) < 1e-12, np.nan, remainder)
+            heights, slopes = (
+                sum(results[row + j] * score for j, score in enumerate(scores)) / remainder
+                for row in (OF_HEIGHT, OF_SLOPE)
+            )
+            slopes *= by_row(self.frame.unit_slope)
+            return Influence(
+                slopes, heights * by_row(self.frame.unit_y) + slopes * by_row(self.line.offset_x), leverage
+            )
+
+    def extra_limits(self, level: float) -> dict[str, Any]:
+        """Profile-likelihood limits for the scatter, which reach 0 where the data allow none."""
+        clouds, df, limits = self.clouds, self._spare, self.clouds.table(2)
+        # At this drop the ratio test of a normal mean is exactly Student's. It tends to χ²₁/2.
+        drops = np.atleast_1d(self.n * np.log1p(t_quantile(level, df) ** 2 / df) / 2)
+        profile_each(self.points, clouds.counts, clouds.edges, self.anchor is not None, self.results, drops, limits)
+        low, high = clouds.unpack(limits)
+        # Fitting the line uses up part of the scatter, which maximum likelihood does not give back.
+        return {"scatter_ci": (sqrt(low) * self.frame.unit_y, sqrt(high * self.n / df) * self.frame.unit_y)}
