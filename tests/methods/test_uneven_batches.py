@@ -39,7 +39,9 @@ def test_groups_give_the_single_fits_numbers_statuses_and_notes(method, options,
     assert_same(batch, obliq.fit_groups(x, y, method, by=keys, **options))
 
 
-@pytest.mark.parametrize("options", [{}, {"interval": "scaled"}, {"interval": "analytic"}, {"log": "xy"}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"interval": "scaled"}, {"interval": "envelope"}, {"interval": "analytic"}, {"log": "xy"}], ids=str
+)
 def test_york_words_each_note_for_the_first_cloud_that_has_it(options, monkeypatch):
     x, y, keys = awkward_groups(rng := np.random.default_rng(4))
     x_sd, y_sd = rng.lognormal(2.5, 1, (2, len(x)))

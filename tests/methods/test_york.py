@@ -80,9 +80,10 @@ def test_overdispersion_scales_the_default_and_says_so(cloud):
     assert (fair.interval, fair.notes) == ("analytic", ())
     assert fair.slope_ci[1] - fair.slope == pytest.approx(stats.norm.isf(0.025) * fair.slope_se)
     tight = obliq.fit(*cloud, York(x_sd=0.07, y_sd=0.14))
-    assert tight.interval == "scaled"
+    scaled = obliq.fit(*cloud, York(x_sd=0.07, y_sd=0.14), interval="scaled")
+    assert (tight.interval, tight.slope_se) == ("envelope", scaled.slope_se)
     assert tight.slope_se == pytest.approx(fair.slope_se * math.sqrt(fair.mswd))
-    assert tight.slope_ci[1] - tight.slope == pytest.approx(stats.t.isf(0.025, 28) * tight.slope_se)
+    assert scaled.slope_ci[1] - scaled.slope == pytest.approx(stats.t.isf(0.025, 28) * tight.slope_se)
     assert "intrinsic-scatter" in tight.notes[0]
 
 

@@ -70,6 +70,7 @@ def fit(
         - "hc3": estimate ± t·se from that variance, as in the textbooks, with none of the robust interval's care.
         - "exact": the textbook interval, which holds only for even, normal errors.
         - "analytic": the method's own formula. "scaled" is York's, multiplied by √MSWD.
+        - "envelope": for York and the scatter model, limits that hold at any real scatter that the data allow.
         - "rank": from the ranks of the slopes between pairs of points.
         - "jackknife": from the lines that each leave one point out.
         - "bootstrap", "bca": percentile, or bias-corrected and accelerated, limits from resampled points.

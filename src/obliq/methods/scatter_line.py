@@ -75,9 +75,8 @@ class ScatterEstimate(CloudEstimate):
     def hangs_on_scatter(self) -> Any:
         """Whether a scatter that the data allow leaves the line much less certain than the fitted one does."""
         analytic, widest = self._analytic(0.95), self._widest(0.95)[0]
-        return (widest.slope_margins[0] > _MUCH_WIDER * analytic.slope_margins[0]) | (
-            widest.height_margin > _MUCH_WIDER * analytic.height_margin
-        )
+        for_slope = widest.slope_margins[0] > _MUCH_WIDER * np.fmax(analytic.slope_margins[0], 0.0)
+        return for_slope | (widest.height_margin > _MUCH_WIDER * analytic.height_margin)
 
     def held_by(self, own: Uncertainty, line: Line, level: float) -> Uncertainty:
         """The uncertainty of another line in the same frame, with limits that also hold this model's envelope."""
@@ -98,6 +97,8 @@ class ScatterEstimate(CloudEstimate):
         """From the observed information. With n/df and t, it gives the textbook interval when the errors vanish."""
         results, frame = self.clouds.unpack(self.results), self.frame
         covariance, slope_variance = results[OF_SLOPE + HEIGHT], results[OF_SLOPE + SLOPE]
+        # Rounding can spoil the information when one point has all but the whole weight. The envelope then serves.
+        slope_variance = choose(slope_variance > 0, slope_variance, math.nan)
         height_per_slope = covariance / slope_variance
         height_variance = larger(results[OF_HEIGHT + HEIGHT] - height_per_slope * covariance, 0.0)
         pivot = 0.0 if self.anchor else (-height_per_slope - results[MEAN_X]) * frame.unit_x
