@@ -9,7 +9,7 @@ import numpy as np
 import obliq
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "helpers"))
-from simulated_scatter import Design, fit_runs, judge, share_covered, simulate  # noqa: E402
+from simulated_scatter import Design, fit_runs, judge, share_covered, simulate
 
 RUNS = 2000
 DESIGNS = {
