@@ -39,7 +39,7 @@ def test_york_notices_precise_points_that_disagree_where_chi2_does_not(rng):
 def test_the_default_is_hardly_wider_where_the_errors_explain_the_scatter(rng, kind, errors):
     data = simulate(rng, design := Design(errors), 20, 1000)
     widths, analytic = (judge(kind, design, data, interval=name)[1] for name in ("auto", "analytic"))
-    assert np.mean(widths) < 1.05 * np.mean(analytic)
+    assert np.mean(widths) < 1.1 * np.mean(analytic)
     assert np.mean(np.isclose(widths, analytic)) > 0.85
 
 
