@@ -78,7 +78,8 @@ def test_bces_with_no_errors_to_speak_of_is_the_classical_line(cloud, line, thro
         fit, classical = (obliq.fit(x, y, kind, through=through, interval=interval) for kind in (method, line))
         wanted = (classical.slope, *classical.slope_ci, *classical.intercept_ci)
         assert (fit.slope, *fit.slope_ci, *fit.intercept_ci) == pytest.approx(wanted, rel=1e-9, abs=0)
-    assert obliq.fit(x, y, method, through=through).slope_se == pytest.approx(classical.slope_se, rel=0.15, abs=0)
+    analytic = obliq.fit(x, y, method, through=through, interval="analytic")
+    assert analytic.slope_se == pytest.approx(classical.slope_se, rel=0.15, abs=0)
 
 
 def galaxies(rng, n, scatter):
@@ -118,7 +119,7 @@ def test_scatter_model_is_unbiased_and_covers(rng, n, scatter):
 
 
 def test_scatter_model_with_no_errors_to_speak_of_is_least_squares(cloud):
-    fit = obliq.fit(*cloud, IntrinsicScatter(x_sd=0, y_sd=1e-7))
+    fit = obliq.fit(*cloud, IntrinsicScatter(x_sd=0, y_sd=1e-7), interval="analytic")
     textbook = obliq.fit(*cloud, "ols", interval="exact")
     assert (*fit.slope_ci, *fit.intercept_ci) == pytest.approx((*textbook.slope_ci, *textbook.intercept_ci))
     limits = fit.scatter * np.sqrt(30 / stats.chi2.isf([0.025, 0.975], 28))
