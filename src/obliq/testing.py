@@ -121,6 +121,8 @@ class _Battery:
                 _require(any(given and word in str(refusal) for word, given in reasons.items()), f"{asked}: {refusal}")
                 continue
             (low, high), height = line.slope_ci, line.intercept + line.slope * (1 if log else 10)
+            # Limits that hold those of another interval may be the same as them.
+            is_distinct = interval not in (None, "auto", "serial", "envelope")
             faults = {
                 "n is wrong": line.n != (40 if repeats is None else counts.sum()),
                 "the line misses the point": through and not np.isclose(line.predict(1), 4),
@@ -128,11 +130,11 @@ class _Battery:
                 "log is not heeded": (line.slope < 1.2) != bool(log),
                 "another interval was used": interval not in ("auto", line.interval),
                 "the limits are wrong": not (np.isnan(low) if interval is None else low < line.slope < high),
-                "an option changes nothing": interval not in (None, "auto") and _numbers(line).tobytes() in answers,
+                "an option changes nothing": is_distinct and _numbers(line).tobytes() in answers,
             }
             for fault, is_found in faults.items():
                 _require(not is_found, f"{asked}: {fault}.")
-            answers |= {_numbers(line).tobytes()} if interval not in (None, "auto") else set()
+            answers |= {_numbers(line).tobytes()} if is_distinct else set()
         _require(bool(answers), "No interval works.")
 
 
