@@ -76,7 +76,6 @@ def test_adjusted_points_and_shares_follow_the_input_rows(cloud, errors):
 
 
 def test_overdispersion_scales_the_default_and_says_so(cloud):
-    cloud = np.array(cloud)[:, np.argsort(cloud[0])]  # As drawn, neighbouring rows move together by chance.
     fair = obliq.fit(*cloud, York(x_sd=0.7, y_sd=1.4))
     assert (fair.interval, fair.notes) == ("analytic", ())
     assert fair.slope_ci[1] - fair.slope == pytest.approx(stats.norm.isf(0.025) * fair.slope_se)
