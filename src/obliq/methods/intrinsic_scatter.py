@@ -61,7 +61,7 @@ class IntrinsicScatter(PointErrorMethod):
     name = "intrinsic-scatter"
     assumes = "each point's errors are known, and the true points scatter vertically about the line"
     promises = ("units", "shift")
-    intervals = ("analytic", "envelope", *RESAMPLING)
+    intervals = ("analytic", "envelope", "robust", *RESAMPLING)
 
     def estimate_clouds(self, clouds: Clouds, anchor: Anchor, request: Request) -> Estimate:
         clouds.status[(clouds.status == SOLVED) & (clouds.low_x == clouds.high_x)] = CONSTANT_X

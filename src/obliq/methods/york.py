@@ -78,7 +78,7 @@ class York(PointErrorMethod):
     name = "york"
     takes_replicates = True
     assumes = "each point's errors are known, and explain all the scatter"
-    intervals = ("analytic", "scaled", "envelope", *RESAMPLING)
+    intervals = ("analytic", "scaled", "envelope", "robust", *RESAMPLING)
 
     def __post_init__(self) -> None:
         super().__post_init__()
