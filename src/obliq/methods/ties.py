@@ -10,8 +10,8 @@ TIED = "So many slopes are tied that both limits are the same: the data are too 
 
 
 @kernel
-def find_ties(x: Floats, y: Floats, residuals: Floats, slope: float, width: float) -> tuple[bool, float]:
-    """Return whether ties have closed the slope's interval, of this `width`, and the residual that rounding can cause.
+def are_tied(x: Floats, y: Floats, residuals: Floats, slope: float, width: float) -> bool:
+    """Return whether ties have closed the slope's interval, of this `width`.
 
     Points that all lie on the line give no width either, but they do not count as tied.
     """
@@ -20,9 +20,9 @@ def find_ties(x: Floats, y: Floats, residuals: Floats, slope: float, width: floa
         least_x, most_x = min(least_x, x[k]), max(most_x, x[k])
         largest_y, largest_residual = max(largest_y, abs(y[k])), max(largest_residual, abs(residuals[k]))
     rounding = ROUNDING * (largest_y + abs(slope) * max(most_x, -least_x))
-    return not width * (most_x - least_x) > rounding and largest_residual > 100 * rounding, rounding
+    return not width * (most_x - least_x) > rounding and largest_residual > 100 * rounding
 
 
 def tie_notes(width: float, line: Line, sample: Sample) -> dict[str, bool]:
     x, y = sample.x, sample.y
-    return {TIED: True} if find_ties(x, y, line.steps(x, y, 0.0, 1.0), float(line.slope), float(width))[0] else {}
+    return {TIED: True} if are_tied(x, y, line.steps(x, y, 0.0, 1.0), float(line.slope), float(width)) else {}

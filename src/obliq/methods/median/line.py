@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from obliq.arrays import Floats
 from obliq.core.line import Line
 from obliq.core.solver import SOLVED
-from obliq.core.spread import Changes
+from obliq.core.spread import Bounds, Changes
 from obliq.core.stack import is_in_range
 from obliq.core.summary import Summary, summarise
 from obliq.core.uncertainty import Uncertainty
@@ -21,14 +21,16 @@ from obliq.data.parts import Parts
 from obliq.data.sample import Sample
 from obliq.data.values import for_kernels
 from obliq.errors import NoLine, ObliqError
-from obliq.methods.base import DEFERRED, Anchor, Estimate, Method, require_points
+from obliq.methods.base import DEFERRED, Anchor, Estimate, Influence, Method, Published, require_points
 from obliq.methods.batch import Batch
 from obliq.methods.median import listing
 from obliq.methods.median.clouds import Clouds, columns_of
 from obliq.methods.median.pair_slopes import REPEATED, SHIFTED, SIGNED, Ranked
 from obliq.methods.median.points import SortedPoints
+from obliq.methods.median.pulls import MEASURED_LEVEL
 from obliq.methods.median.quickselect import median_of_each_row
 from obliq.methods.median.rank import rank_interval
+from obliq.methods.median.robust import Measured
 from obliq.methods.request import Request
 from obliq.threads import map_chunks
 
@@ -43,7 +45,7 @@ Ranker = Callable[[Floats | None], tuple[Ranked, float]]
 
 @dataclass(frozen=True)
 class MedianLine(Method):
-    intervals: ClassVar[tuple[str, ...]] = ("rank", "bootstrap")
+    intervals: ClassVar[tuple[str, ...]] = ("robust", "rank", "bootstrap")
     takes_counts = is_from_ranks = True
 
     @property
@@ -76,17 +78,21 @@ class MedianLine(Method):
         return self._estimate(sample, clouds, table, SOLVED, n, level, points)
 
     def estimate_batch(self, batch: Batch, anchor: Anchor, request: Request) -> Estimate:
-        spans, level = batch.spans, self._rank_level(request)
+        level = self._rank_level(request)
+        spans = batch.spans if level is None else batch.spans.end_to_end()  # Each row has a pull in each of its clouds.
         n, rows = spans.n, spans.stops - spans.starts
         is_usual = _is_listed(rows, n) & (n <= MOST_POINTS) & is_in_range(Summary(*batch.summaries(False).stack.T))
         rows = np.where(is_usual, rows, 0)
         clouds = Clouds.of(spans.sample, spans.starts, spans.starts + rows)
         table, status = self._by_listing(clouds, int(rows.max()), level)
-        return self._estimate(spans.sample, clouds, table, np.where(is_usual, status, DEFERRED), n, level, None)
+        status, bounds = np.where(is_usual, status, DEFERRED), None if level is None else spans.bounds
+        return self._estimate(spans.sample, clouds, table, status, n, level, None, bounds)
 
     def _rank_level(self, request: Request) -> float | None:
         """The limits of the rank interval are found with the median, since one search serves all three."""
-        return request.level if request.interval in ("auto", "rank") and "rank" in self.intervals else None
+        if request.interval in (None, "bootstrap") or "rank" not in self.intervals:
+            return None
+        return request.level if request.interval == "rank" else MEASURED_LEVEL
 
     def _by_listing(self, clouds: Clouds, most_rows: int, level: float | None) -> tuple[Floats, NDArray[np.int8]]:
         x, y, counts, starts, stops = clouds
@@ -110,7 +116,8 @@ class MedianLine(Method):
             limits = listing.limit_ranks(ranked.total, ranked.shift, sample.n, ties, _normal_quantile(level))
             ranks += limits if limits[1] < ranked.total else ()
         slopes, row = [*ranked.at([int(rank) for rank in ranks]), math.nan, math.nan], points.rows[len(sample.x) // 2]
-        return np.array([[sample.x[row], sample.y[row], 0.0, 0.0, *listing.slope_and_limits(factor, *slopes[:4])]])
+        found = listing.slope_and_limits(factor, *slopes[:4])
+        return np.array([[sample.x[row], sample.y[row], 0.0, 0.0, *found, ranks[-1] - ranks[-2]]])
 
     def _estimate(
         self,
@@ -121,6 +128,7 @@ class MedianLine(Method):
         n: Any,
         level: float | None,
         points: SortedPoints | None,
+        bounds: Bounds | None = None,
     ) -> Estimate:
         listing.find_offsets(*clouds, table)
         return MedianEstimate(
@@ -129,6 +137,7 @@ class MedianLine(Method):
             Line(*columns_of(table, isinstance(status, np.ndarray))[: listing.LOW]),
             notes=self.notes(clouds, status),
             status=status,
+            bounds=bounds,
             clouds=clouds,
             table=table,
             n_points=n,
@@ -162,6 +171,8 @@ def _refusal(has_slopes: bool, sample: Sample) -> NoLine:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MedianEstimate(Estimate):
+    own_intervals = ("robust",)
+
     method: MedianLine = field(kw_only=False)
     clouds: Clouds
     table: Floats
@@ -181,11 +192,33 @@ class MedianEstimate(Estimate):
         points = self.points or SortedPoints.of(self.sample)
         return self.method.ranker(points, len(points.x) <= LISTED_FOR_RESAMPLES)
 
-    def own_interval(self, name: str, level: float) -> Uncertainty:
-        if level != self.rank_level:
-            return self.method.estimate_rows(self.sample, None, Request(name, level)).own_interval(name, level)
+    def _with_limits(self, level: float) -> Floats:
+        """The table with the rank limits at this level. A batch has them already."""
+        if level == self.rank_level:
+            return self.table
+        again = self.method.estimate_rows(self.sample, None, Request("rank", level))
+        assert isinstance(again, MedianEstimate)
+        return again.table
+
+    @cached_property
+    def _measured(self) -> Measured:
+        return Measured.of(self.clouds, self._with_limits(MEASURED_LEVEL), self.method.kind)
+
+    def _rank_interval(self, level: float) -> Callable[[], Uncertainty]:
         is_batch = isinstance(self.status, np.ndarray)
-        return rank_interval(self.clouds, self.table, is_batch, level, self.method.kind == SHIFTED)
+        return rank_interval(self.clouds, self._with_limits(level), is_batch, level, self.method.kind == SHIFTED)
+
+    def influence(self) -> Influence:
+        """The pulls are infinite where the robust interval is unbounded."""
+        return self._measured.influence if "robust" in self.method.intervals else super().influence()
+
+    def own_interval(self, name: str, level: float) -> Uncertainty:
+        if name == "rank":
+            return self._rank_interval(level)()
+        return self._measured.interval(isinstance(self.status, np.ndarray), level, self.df)
+
+    def published(self, level: float) -> Published | None:
+        return Published("rank", self._rank_interval(level)) if "rank" in self.method.intervals else None
 
     def refit(self, counts: Floats) -> Changes:
         slopes, heights = np.full((2, len(counts)), np.nan)

@@ -1,6 +1,7 @@
 """The compiled loops that fit many clouds, or one. Each takes the rows, and where each cloud's rows start and stop.
 
-They fill a table with a row for each cloud: the five fields of its `Line`, then the slope's two rank limits.
+They fill a table with a row for each cloud: the five fields of its `Line`, then the slope's two rank limits, and
+how far Kendall's sum is from 0 at each.
 """
 
 import math
@@ -16,7 +17,7 @@ from obliq.methods.median.pair_slopes import ABSOLUTE, SHIFTED, SIGNED, kendall_
 from obliq.methods.median.point_medians import slopes_from
 from obliq.methods.median.quickselect import median, median_in_place, select, total_count
 
-ORIGIN_X, ORIGIN_Y, OFFSET_X, OFFSET_Y, SLOPE, LOW, HIGH = COLUMNS = range(7)
+ORIGIN_X, ORIGIN_Y, OFFSET_X, OFFSET_Y, SLOPE, LOW, HIGH, REACH = COLUMNS = range(8)
 
 
 @formula
@@ -153,6 +154,7 @@ def find_slopes(
         if not math.isnan(z):
             low_rank, high_rank = limit_ranks(total, shift, n, tie_term(own_x, repeats) if kind == SIGNED else 0.0, z)
             if high_rank < total:
+                table[cloud, REACH] = high_rank - low_rank
                 low = _select_again(slopes, weights, total, split, below, low_rank)
                 high = _select_again(slopes, weights, total, split, below, high_rank)
         table[cloud, SLOPE], table[cloud, LOW], table[cloud, HIGH] = slope_and_limits(sign, first, second, low, high)

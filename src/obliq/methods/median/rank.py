@@ -1,7 +1,9 @@
 """The rank interval of Theil-Sen and Passing-Bablok, for one line or a batch."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,21 +14,15 @@ from obliq.core.line import Line
 from obliq.core.uncertainty import Uncertainty, t_quantile
 from obliq.elementwise import choose, hypot
 from obliq.kernels import kernel
-from obliq.methods.median.clouds import Clouds, columns_of, note_with_numbers
+from obliq.methods.median.clouds import Clouds, columns_of
 from obliq.methods.median.listing import HIGH, LOW, SLOPE, residuals_of
-from obliq.methods.median.quickselect import median, median_in_place, select, total_count
-from obliq.methods.ties import TIED, find_ties
+from obliq.methods.median.quickselect import median, select, total_count
+from obliq.methods.ties import TIED, are_tied
 
-_OFF_THE_LIST = (
-    "There is no rank interval at this level, because its ranks fall off the list of slopes: there are too "
-    "few points, too many ties or too weak a trend. So it is unbounded."
+OFF_THE_LIST = (
+    "The ranks of the slope's limits fall off the list of slopes: there are too few points, too many ties or too weak "
+    "a trend. So the interval is unbounded."
 )
-_TOO_NARROW = (
-    "x comes close to 0, where the 1983 limits for the intercept can be too narrow: they omit the error "
-    "in the line's height. With it they are {:.4g} to {:.4g}. The bootstrap interval allows for it too."
-)
-# Where the full limits are this much wider than the published ones, those cover less than 90 % of the time.
-_NOTABLY_WIDER = 1.25
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,21 +35,28 @@ class _RankLimits(Uncertainty):
         return super().coefficients(line) | self.limits
 
 
-def rank_interval(clouds: Clouds, table: Floats, is_batch: bool, level: float, as_in_1983: bool) -> Uncertainty:
-    """`table` holds the lines, and the slopes at the two limiting ranks, which are NaN if those are off the list."""
-    *fields, least, most = columns_of(table, is_batch)
-    z, margins = t_quantile(level, math.inf), np.full((len(table), 7), math.nan)
-    _intercept_margins(*clouds, table, z, as_in_1983 or None, margins)
-    down, up, low, high, is_tied, is_published, may_be_narrow = columns_of(margins, is_batch)
+def rank_interval(
+    clouds: Clouds, table: Floats, is_batch: bool, level: float, as_in_1983: bool
+) -> Callable[[], Uncertainty]:
+    """Make the pass over the rows now, and the limits when they are called for.
+
+    `table` holds the lines, and the slopes at the two limiting ranks, which are NaN if those are off the list.
+    """
+    z, margins = t_quantile(level, math.inf), np.full((len(table), 6), math.nan)
+    _intercept_margins(*clouds, table, z, as_in_1983, margins)
+    return partial(_rank_limits, table, margins, is_batch, z)
+
+
+def _rank_limits(table: Floats, margins: Floats, is_batch: bool, z: float) -> Uncertainty:
+    *fields, least, most, _ = columns_of(table, is_batch)
+    down, up, low, high, is_tied, is_published = columns_of(margins, is_batch)
 
     # Turning the line says little of an intercept near the points, so the limits of its height are added.
     intercept, below, above = Line(*fields).y_at(0.0), hypot(down, low), hypot(up, high)
-    is_narrow = (may_be_narrow == 1) & (below + above > _NOTABLY_WIDER * (down + up))
     notes = {
-        _OFF_THE_LIST: least != least,
+        OFF_THE_LIST: least != least,
         UNSETTLED_DIRECTION: (abs(least) == math.inf) | (abs(most) == math.inf),
         TIED: is_tied == 1,
-        **note_with_numbers(is_narrow, _TOO_NARROW.format, intercept - below, intercept + above),
     }
     below, above = choose(is_published == 1, down, below), choose(is_published == 1, up, above)
     is_bounded = (abs(least) < math.inf) & (abs(most) < math.inf)
@@ -74,14 +77,13 @@ def _intercept_margins(
     stops: Indexes,
     table: Floats,
     z: float,
-    as_in_1983: bool | None,
+    as_in_1983: bool,
     margins: Floats,
 ) -> None:
     """Fill a row of `margins` for each line with bounded limits.
 
     It holds how far the intercept falls and rises as the slope goes to its limits, the sign test's limits for the
-    line's height, and three flags: the slopes are tied, the 1983 limits are used, and those may be too narrow.
-    `as_in_1983` is True or None, so that Numba compiles its branch only where it is needed.
+    line's height, and two flags: the slopes are tied, and the 1983 limits are used.
     """
     for cloud in range(len(starts)):
         rows, line, found = slice(starts[cloud], stops[cloud]), table[cloud], margins[cloud]
@@ -107,29 +109,6 @@ def _intercept_margins(
         outside = max(math.floor((n + 1 - z * math.sqrt(n)) / 2) - 1.0, 0.0)
         low, high = select(values, weights, n, outside)[0], select(values, weights, n, n - 1 - outside)[0]
 
-        is_tied, rounding = find_ties(x, y, residuals, line[SLOPE], line[HIGH] - line[LOW])
+        is_tied = are_tied(x, y, residuals, line[SLOPE], line[HIGH] - line[LOW])
         found[0], found[1], found[2], found[3], found[4] = down, up, low, high, is_tied
-        if as_in_1983 is not None:
-            found[5] = is_published = not (has_negative and has_positive)
-            if is_published and high - low > rounding and not is_tied:
-                found[6] = not _shrinks_toward_zero(x, residuals, counts, values, weights)
-
-
-@kernel
-def _shrinks_toward_zero(x: Floats, residuals: Floats, counts: Floats, values: Floats, weights: Floats) -> bool:
-    """Whether the half of the points nearer x = 0 has under half the scatter. Then the published limits hold.
-
-    `values` and `weights` are room to work in.
-    """
-    for k in range(len(x)):
-        values[k] = abs(x[k])
-    middle, near, far = median(values, counts), 0, len(x)
-    for k in range(len(x)):
-        is_near = abs(x[k]) <= middle
-        place = near if is_near else far - 1
-        values[place], near, far = abs(residuals[k]), near + is_near, far - (not is_near)
-        if len(counts):
-            weights[place] = counts[k]
-    if near == len(x):
-        return False
-    return 2 * median_in_place(values[:near], weights[:near]) < median_in_place(values[near:], weights[near:])
+        found[5] = as_in_1983 and not (has_negative and has_positive)
