@@ -128,7 +128,8 @@ def rounding_step(values: Floats, order: Rows, blur: float) -> float:
     for walk in range(_WALKS):
         start, step, widest, gaps = walk * n // _WALKS, 0.0, 0.0, 0
         for k in range(start, start + n):
-            if (gap := abs(values[order[(k + 1) % n]] - values[order[k % n]])) <= blur:
+            gap = abs(values[order[(k + 1) % n]] - values[order[k % n]])
+            if gap <= blur:
                 continue
             widest, gaps = max(widest, gap), gaps + 1
             step = _common_divisor(gap, step, widest) if step else gap

@@ -205,17 +205,20 @@ class MedianEstimate(Estimate):
         return Measured.of(self.clouds, self._with_limits(MEASURED_LEVEL), self.method.kind)
 
     def _rank_interval(self, level: float) -> Callable[[], Uncertainty]:
-        is_batch = isinstance(self.status, np.ndarray)
-        return rank_interval(self.clouds, self._with_limits(level), is_batch, level, self.method.kind == SHIFTED)
+        return rank_interval(self.clouds, self._with_limits(level), self.is_batch, level, self.method.kind == SHIFTED)
+
+    @property
+    def has_influence(self) -> bool:
+        return "robust" in self.method.intervals
 
     def influence(self) -> Influence:
         """The pulls are infinite where the robust interval is unbounded."""
-        return self._measured.influence if "robust" in self.method.intervals else super().influence()
+        return self._measured.influence if self.has_influence else super().influence()
 
     def own_interval(self, name: str, level: float) -> Uncertainty:
         if name == "rank":
             return self._rank_interval(level)()
-        return self._measured.interval(isinstance(self.status, np.ndarray), level, self.df)
+        return self._measured.interval(self.is_batch, level, self.df)
 
     def published(self, level: float) -> Published | None:
         return Published("rank", self._rank_interval(level)) if "rank" in self.method.intervals else None
