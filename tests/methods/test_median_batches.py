@@ -8,7 +8,7 @@ from obliq.methods.median.line import MedianLine
 from obliq.methods.median.quickselect import median, select
 
 METHODS = [obliq.TheilSen(), obliq.PassingBablok(), obliq.PassingBablok(equivariant=True), obliq.RepeatedMedian()]
-CASES = [(method, None) for method in METHODS] + [(method, "rank") for method in METHODS[:3]]
+CASES = [(method, None) for method in METHODS] + [(m, name) for m in METHODS[:3] for name in ("rank", "auto")]
 every_case = pytest.mark.parametrize(("method", "interval"), CASES, ids=repr)
 NUMBERS = ("n", "n_dropped", "slope", "intercept", "center")
 LIMITS = ("slope_ci", "intercept_ci", "slope_se", "intercept_se")

@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
-from simulated_errors import fits as simulated_fits
 from simulation import covers
 
 import obliq
@@ -134,7 +133,7 @@ def test_many_points_on_a_grid_match_their_counts(rng, method):
 
 def test_theil_sen_and_repeated_median_match_scipy(rng):
     x, y = SHAPES["plain"](rng, 1500)
-    fit, peer = obliq.fit(x, y, "theil-sen"), stats.theilslopes(y, x, method="joint")
+    fit, peer = obliq.fit(x, y, "theil-sen", interval="rank"), stats.theilslopes(y, x, method="joint")
     assert (fit.slope, fit.intercept, *fit.slope_ci) == pytest.approx(tuple(peer), rel=1e-12)
     fit = obliq.fit(x, y, "repeated-median")
     assert (fit.slope, fit.intercept) == pytest.approx(tuple(stats.siegelslopes(y, x)), rel=1e-12)
@@ -168,13 +167,13 @@ def test_bootstrap_equals_plain_refits(rng, method, listed, monkeypatch):
 def test_intercept_limits_hold_where_x_is_negative(rng, method, centre):
     level = rng.uniform(-2, 2, (600, 40)) + centre
     xs, ys = level + rng.normal(0, 0.2 * (method.name != "theil-sen"), level.shape), rng.normal(3 + level, 0.2)
-    fits = [obliq.fit(x, y, method) for x, y in zip(xs, ys, strict=True)]
+    fits = [obliq.fit(x, y, method, interval="rank") for x, y in zip(xs, ys, strict=True)]
     assert all(fit.intercept_ci[0] <= fit.intercept <= fit.intercept_ci[1] for fit in fits)
     assert 0.92 <= covers(np.array([fit.intercept_ci for fit in fits]), 3) <= 0.995
 
 
 def test_a_rank_interval_invents_no_band(cloud):
-    fit = obliq.fit(*cloud, "passing-bablok")
+    fit = obliq.fit(*cloud, "passing-bablok", interval="rank")
     assert np.isnan([fit.slope_se, *fit.band(5)[1:], *fit.bias(5)[1:]]).all()
     assert fit.bias(5).value == pytest.approx(fit.intercept + (fit.slope - 1) * 5)
 
@@ -183,7 +182,9 @@ def test_notes(cloud):
     assert "too few points" in obliq.fit([1, 2, 4], [1, 3, 4], "theil-sen").notes[0]
     assert "equivariant" in obliq.fit(cloud[0], cloud[1] * 88.4, "passing-bablok").notes[0]
     assert not obliq.fit(cloud[0], cloud[1] * 88.4, PassingBablok(equivariant=True)).notes
-    assert "tied" in obliq.fit(np.arange(40), np.arange(40) + (np.arange(40) == 7), "theil-sen").notes[0]
+    assert (
+        "tied" in obliq.fit(np.arange(40), np.arange(40) + (np.arange(40) == 7), "theil-sen", interval="rank").notes[0]
+    )
 
 
 @every_method
@@ -197,9 +198,10 @@ def test_refusals(cloud, method, options, cause):
 
 
 @every_method
-@pytest.mark.parametrize("interval", ["auto", "bootstrap"])
+@pytest.mark.parametrize("interval", ["published", "bootstrap"])
 @pytest.mark.parametrize("offset", [0, 1e6])
 def test_an_interval_that_ties_leave_no_width_has_a_note(method, interval, offset):
+    interval = "rank" if interval == "published" and "rank" in method.intervals else "bootstrap"
     x = offset + np.arange(40) / 10
     assert "tied" in obliq.fit(x, x + 0.3 + (np.arange(40) == 7), method, interval=interval).notes[0]
     assert not obliq.fit(x, x + 0.3, method, interval=interval).notes
@@ -208,11 +210,3 @@ def test_an_interval_that_ties_leave_no_width_has_a_note(method, interval, offse
 def test_the_repeated_medians_default_interval_needs_enough_resamples(cloud):
     with pytest.raises(ObliqError, match="from 39 to"):
         obliq.fit(*cloud, "repeated-median", resamples=5)
-
-
-@pytest.mark.parametrize(
-    ("design", "least", "most"), [("even, skewed levels", 0.5, 1), ("proportional", 0, 0.15), ("even", 0, 0)]
-)
-def test_the_1983_intercept_limits_have_a_note_where_they_are_too_narrow(rng, design, least, most):
-    found = simulated_fits(rng, "passing-bablok", design, 40, 200)
-    assert least <= np.mean([any("1983 limits" in note for note in fit.notes) for fit in found]) <= most

@@ -55,10 +55,13 @@ def test_the_rank_test_of_the_slope_is_kendalls(pairs):
     assert test.p_value == pytest.approx(stats.kendalltau(x + y, y - x, method="asymptotic").pvalue, rel=0.04)
 
 
-def test_by_default_a_median_line_is_tested_by_the_wider_of_its_limits(pairs):
-    rank, resampled = (obliq.fit(*pairs, "passing-bablok", interval=name) for name in ("rank", "bootstrap"))
-    tests, ends = agreement(*pairs).tests, [*rank.intercept_ci, *resampled.intercept_ci]
-    assert tests.intercept.ci == (min(ends), max(ends))
+def test_by_default_a_median_line_is_tested_by_its_robust_limits(pairs):
+    study, fit = agreement(*pairs, at=100), obliq.fit(*pairs, "passing-bablok", interval="robust")
+    tests, rank = study.tests, obliq.fit(*pairs, "passing-bablok", interval="rank")
+    assert (tests.slope.ci, tests.intercept.ci) == (fit.slope_ci, fit.intercept_ci)
+    assert (study.bias[0].low, study.bias[0].high) == pytest.approx(fit.bias(100)[1:])
+    assert f"published rank limits are {rank.slope_ci[0]:.4f}"[:-2] in " ".join(str(study).split())
+    assert agreement(*pairs, interval="rank").tests.intercept.ci == rank.intercept_ci
     assert tests.joint is None
 
 
@@ -198,7 +201,7 @@ def test_percentages_leave_out_results_that_are_not_positive(pairs):
 
 def test_a_large_study_has_the_interval_of_the_bootstrap(rng):
     x, y = (values[:, 0] for values in Design(n=10_001).draw(rng))
-    study = agreement(x, y, at=[60, 300], resamples=99)
+    study = agreement(x, y, at=[60, 300], resamples=99, interval="rank")
     _, low, high = obliq.fit(x, y, "passing-bablok", interval="bootstrap", resamples=299).bias([60, 300])
     assert study.bias_interval == "random groups"
     # Each width is known to about 7 %.

@@ -66,7 +66,7 @@ def fit(
 
         - "auto": the method's default, or "serial" where neighbours move together.
         - "serial": the default, widened by leaving out blocks of neighbouring points. Every method has it.
-        - "robust": from an HC3 sandwich variance, which allows for uneven errors.
+        - "robust": from an HC3 sandwich variance, or a median line's ranks, with allowance for uneven errors.
         - "hc3": estimate ± t·se from that variance, as in the textbooks, with none of the robust interval's care.
         - "exact": the textbook interval, which holds only for even, normal errors.
         - "analytic": the method's own formula. "scaled" is York's, multiplied by √MSWD.

@@ -30,7 +30,7 @@ from obliq.methods.median.points import SortedPoints
 from obliq.methods.median.pulls import MEASURED_LEVEL
 from obliq.methods.median.quickselect import median_of_each_row
 from obliq.methods.median.rank import rank_interval
-from obliq.methods.median.robust import Measured
+from obliq.methods.median.robust import Pulled
 from obliq.methods.request import Request
 from obliq.threads import map_chunks
 
@@ -201,8 +201,8 @@ class MedianEstimate(Estimate):
         return again.table
 
     @cached_property
-    def _measured(self) -> Measured:
-        return Measured.of(self.clouds, self._with_limits(MEASURED_LEVEL), self.method.kind)
+    def _pulled(self) -> Pulled:
+        return Pulled.of(self.clouds, self._with_limits(MEASURED_LEVEL), self.method.kind)
 
     def _rank_interval(self, level: float) -> Callable[[], Uncertainty]:
         return rank_interval(self.clouds, self._with_limits(level), self.is_batch, level, self.method.kind == SHIFTED)
@@ -213,12 +213,12 @@ class MedianEstimate(Estimate):
 
     def influence(self) -> Influence:
         """The pulls are infinite where the robust interval is unbounded."""
-        return self._measured.influence if self.has_influence else super().influence()
+        return self._pulled.influence if self.has_influence else super().influence()
 
     def own_interval(self, name: str, level: float) -> Uncertainty:
         if name == "rank":
             return self._rank_interval(level)()
-        return self._measured.interval(self.is_batch, level, self.df)
+        return self._pulled.interval(self.is_batch, level, self.df)
 
     def published(self, level: float) -> Published | None:
         return Published("rank", self._rank_interval(level)) if "rank" in self.method.intervals else None

@@ -46,8 +46,9 @@ class TheilSen(MedianLine):
     It assumes that x is exact and that the points are independent. The errors in y may have any distribution, and up
     to 29 % of the points may be outliers. Error in x flattens the slope, as it does in least squares.
 
-    The default interval, ``"rank"``, is Sen's, from the distribution of Kendall's sum. It assumes the same scatter at
-    every x, and gives no standard errors and no band. ``"bootstrap"`` gives both.
+    The default interval, ``"robust"``, takes the variance of Kendall's sum from the points themselves, so it allows
+    for uneven scatter, and for rounding. ``"rank"`` is Sen's published interval. It assumes the same scatter at every
+    x, and gives no standard errors and no band.
 
     References
     ----------
@@ -98,7 +99,8 @@ class PassingBablok(MedianLine):
     standard deviations in the ratio of the slope. Outliers are allowed. If Kendall's sum is negative, the line is
     fitted to (x, −y) and then negated.
 
-    The default interval, ``"rank"``, gives no standard errors and no band. ``"bootstrap"`` gives both.
+    The default interval, ``"robust"``, allows for uneven scatter, such as a constant CV, and for rounding. ``"rank"``
+    is the published interval. It allows for neither, and gives no standard errors and no band.
 
     References
     ----------

@@ -25,7 +25,7 @@ Pulls = tuple[Floats, Floats, Floats]
 
 # A rounding step below this share of the height's standard error ties too few slopes to matter.
 _NEGLIGIBLE_STEP = 0.3
-_LAST_DIGITS = 1e-15
+_LAST_DIGITS, _NO_SCORE = 1e-15, 1e-6
 _MOST_TRIALS, _CLOSE_ENOUGH, _HALVINGS = 40, 0.02, 10
 
 
@@ -124,7 +124,7 @@ def _measure(cloud: _Cloud, below: float, above: float, rank_error: float, pulls
     (sums, scores, leverages), counts, n = pulls, cloud.counts, cloud.n
     none = np.float64(0.0)  # Numba would compile each kernel again for a literal 0.
     step, turn, height = rounding_step(cloud.rises, _place_points(cloud, none), cloud.blur_y), none, none
-    reach = Z * math.sqrt(n)
+    reach = Z * math.sqrt(n + 2)
     height_se = (_height_at(cloud, none, none, -reach) - _height_at(cloud, none, none, reach)) / (2 * Z)
     step = step if step > _NEGLIGIBLE_STEP * height_se else none
     total, error = _kendall(cloud, none, step, sums)
@@ -136,9 +136,9 @@ def _measure(cloud: _Cloud, below: float, above: float, rank_error: float, pulls
         leverages[k] = (cloud.classes[k] - middle / n) ** 2
         squares += count_of(counts, k) * leverages[k]
 
-    if not step:
+    if not step or error <= _NO_SCORE:
         below, above = below * error / rank_error, above * error / rank_error
-    elif error > 1e-6:
+    else:
         # Ties hold the median slope fast, so the errors are measured about the slope at which the scores balance.
         rate = 2 * Z * rank_error / max(below + above, 4 * step / (span * math.sqrt(n)))
         turn = _turn_to(cloud, step, none, total, none, error, rate, scores)
@@ -151,7 +151,6 @@ def _measure(cloud: _Cloud, below: float, above: float, rank_error: float, pulls
             sums[:], scores[:], leverages[:] = math.inf, math.inf, math.inf
             return
         height = _height_at(cloud, turn, step, none)
-    slope_se = (below + above) / (2 * Z)
 
     score_error = together = 0.0
     for k in range(len(sums)):
@@ -162,12 +161,15 @@ def _measure(cloud: _Cloud, below: float, above: float, rank_error: float, pulls
     if step:
         reach = Z * score_error
         height_se = (_height_at(cloud, turn, step, -reach) - _height_at(cloud, turn, step, reach)) / (2 * Z)
-        height_se *= score_error > 1e-6
+        # Scores within the step shrink as the line is fitted to them, by the two points that least squares loses too.
+        stretch = math.sqrt(1 + 2 * (1 - score_error**2 / n) / (n - 2))
+        below, above, height_se = stretch * below, stretch * above, stretch * height_se * (score_error > _NO_SCORE)
+    slope_se = (below + above) / (2 * Z)
 
     # As the slope changes, the median residual turns the line about this x. It lies where the scatter is least.
     hinge = lean = per_sum = 0.0
     per_score = height_se / score_error if score_error else 0.0
-    if slope_se * span > cloud.blur_y:
+    if slope_se * span > cloud.blur_y and error > _NO_SCORE:
         hinge = _height_at(cloud, turn - below, step, none) - _height_at(cloud, turn + above, step, none)
         hinge, per_sum = hinge / (below + above), slope_se / error
         lean = per_score * together / error

@@ -18,7 +18,7 @@ from obliq.methods.ties import TIED
 _NO_LIMITS, _TO_THE_VERTICAL = unbounded(OFF_THE_LIST), unbounded(UNSETTLED_DIRECTION)
 
 
-class Measured(NamedTuple):
+class Pulled(NamedTuple):
     """What the pass over the rows finds. It serves every level."""
 
     influence: Influence
@@ -26,7 +26,7 @@ class Measured(NamedTuple):
     findings: Floats
 
     @classmethod
-    def of(cls, clouds: Clouds, table: Floats, kind: int) -> "Measured":
+    def of(cls, clouds: Clouds, table: Floats, kind: int) -> "Pulled":
         """`table` holds the lines, with their rank limits at MEASURED_LEVEL."""
         pulls, findings = np.empty((3, len(clouds.x))), np.empty((len(table), FINDINGS))
         find_pulls(*clouds, table, kind, pulls, findings)
@@ -34,6 +34,7 @@ class Measured(NamedTuple):
 
     def interval(self, is_batch: bool, level: float, df: Any) -> Uncertainty:
         slope_se, below, above, pivot, height_se, turn, rise, is_tied = columns_of(self.findings, is_batch)
+        # A sum of bounded scores has a steadier variance than one of squares, so t has twice the degrees of freedom.
         t, notes = t_quantile(level, 2 * df), {TIED: is_tied == 1}
         found = Uncertainty(slope_se, (t * below, t * above), pivot, height_se, t * height_se, notes)
         if anywhere((abs(turn) > 0) | (abs(rise) > 0)):

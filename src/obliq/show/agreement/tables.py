@@ -52,15 +52,13 @@ def regression_rows(study: Agreement) -> Rows:
 
 
 def rank_limits_remark(study: Agreement) -> str:
-    """The published limits, which other programs print, where the tests go by wider ones."""
-    fit, tests = study.fit, study.tests
-    if fit.interval != "rank" or (fit.slope_ci, fit.intercept_ci) == (tests.slope.ci, tests.intercept.ci):
+    """The published limits of a median line, which other programs print, where the tests go by other ones."""
+    fit, published = study.fit, study.fit._published
+    if published is None or published.name != "rank":
         return ""
-    slope, intercept = estimate(fit.slope, fit.slope_ci)[1], estimate(fit.intercept, fit.intercept_ci)[1]
-    return (
-        f"Each limit is the wider of the rank and {study.bias_interval} limits. "
-        f"The rank limits alone are {slope} for the slope, and {intercept} for the intercept."
-    )
+    limits = published.uncertainty().coefficients(fit._line)
+    slope, intercept = estimate(fit.slope, limits["slope_ci"])[1], estimate(fit.intercept, limits["intercept_ci"])[1]
+    return f"The published rank limits are {slope} for the slope, and {intercept} for the intercept."
 
 
 def bias_rows(study: Agreement) -> Rows:

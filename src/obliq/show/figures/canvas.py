@@ -96,7 +96,7 @@ class Canvas:
         if fit.interval is None:
             return
         if fit.interval == "rank":
-            self.remark("no band: it needs the bootstrap interval")
+            self.remark("no band: the rank interval has none")
             return
         name = f"{format_level(fit.level)} band ({fit.interval})"
         if not np.isfinite(fit.slope_ci).all():

@@ -1,45 +1,36 @@
 """Tests of a line against y = x."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 
-import numpy as np
-
-from obliq.arrays import Floats
 from obliq.core.uncertainty import UNBOUNDED, t_quantile
 from obliq.studies.agreement.regression import Regression
-from obliq.studies.agreement.result import CoefficientTest, IdentityTests, Test
+from obliq.studies.agreement.result import CoefficientTest, IdentityTests, Limits, Test
 from obliq.studies.agreement.rounding import NEGLIGIBLE
 
 # p-values are searched for up to this many standard errors, which is p = 2.6e-12.
 _FARTHEST_Z, _HALVINGS = 7.0, 20
 
 
-def identity_tests(regressions: Sequence[Regression], size: float) -> IdentityTests:
-    """Test one line, with one interval or more, all of which must reject. `size` is that of the largest result."""
-
-    @cache
-    def limits_at(level: float) -> Floats:
-        found = np.array([each.limits_at(level) for each in regressions])
-        return np.column_stack([found[..., 0].min(axis=0), found[..., 1].max(axis=0)])
-
-    first, level = regressions[0], regressions[0].request.level
+def identity_tests(regression: Regression, size: float) -> IdentityTests:
+    """`size` is that of the largest result."""
+    limits_at, level = cache(regression.limits_at), regression.request.level
     return IdentityTests(
         slope=_by_inversion(lambda at: limits_at(at)[0], 1.0, 10 * NEGLIGIBLE, level),
         intercept=_by_inversion(lambda at: limits_at(at)[1], 0.0, NEGLIGIBLE * size, level),
-        joint=None if first.estimate.method.is_from_ranks else _joint_test(first, size),
+        joint=None if regression.estimate.method.is_from_ranks else _joint_test(regression, size),
     )
 
 
-def _by_inversion(limits_at: Callable[[float], Floats], null: float, tolerance: float, level: float) -> CoefficientTest:
+def _by_inversion(limits_at: Callable[[float], Limits], null: float, tolerance: float, level: float) -> CoefficientTest:
     """p is 1 less the level at which the interval first holds the null value, so the two never disagree."""
 
     def rejects(at: float) -> bool:
         low, high = limits_at(at)
         return bool(null < low - tolerance or null > high + tolerance)
 
-    low, high = limits_at(level).tolist()
+    low, high = map(float, limits_at(level))
     if not math.isfinite(high - low):
         return CoefficientTest(math.nan, None, (low, high))
     z = t_quantile(level, math.inf)

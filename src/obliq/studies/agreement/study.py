@@ -136,16 +136,13 @@ def agreement(
     request = chosen.method.request(interval, level, resamples, rng)
     regression = Regression.of(chosen.method, chosen.sample, request)
     banded, linearity = regression.with_band(), cusum_test(samples, request)
-    # In common designs the rank limits alone reject a true slope or intercept one time in eight, so both must reject.
-    tested = [regression, banded] if interval == "auto" and banded is not regression else [regression]
     fit, level = regression.fit, request.level
     correlation = Correlation.of(samples)
     curve = BiasCurve(
         banded.fit, samples, allowance, bool(linearity.significant), correlation.is_clear, chosen.method.is_from_ranks
     )
     notes += [] if correlation.is_clear else [UNRELATED]
-    is_widened = len(tested) > 1 and np.isfinite(fit.slope_ci).all()  # Then the rank limits need no warning.
-    notes += [*chosen.notes, *(() if is_widened else fit.notes), *curve.fit.notes]
+    notes += [*chosen.notes, *fit.notes, *curve.fit.notes]
     if fit.n < _FEW_SAMPLES:
         screened = "" if fit.n >= FEWEST_SCREENED else f" Outliers are sought only from {FEWEST_SCREENED} samples up."
         notes.append(f"With only {fit.n} samples, the tests can miss large differences.{screened}")
@@ -159,7 +156,7 @@ def agreement(
     return Agreement(
         fit=fit,
         r=correlation.r,
-        tests=identity_tests(tested, samples.size),
+        tests=identity_tests(regression, samples.size),
         bias=curve.at(levels),
         bias_interval=curve.fit.interval,
         difference=difference,
