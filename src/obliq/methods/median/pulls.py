@@ -1,7 +1,7 @@
 """The compiled loop that finds what each point does to a median line, and how far the line may be from the true one.
 
 The slope is where Kendall's sum is 0, and the height where the sum of the residuals' signs is. Each sum's variance is
-that of the points' own parts of it (Sen 1960), and the line moves as far as it takes to change the sum by Z such errors.
+that of the points' own parts of it (Sen 1960), and the line moves until the sum has changed by Z such errors.
 """
 
 import math
@@ -77,7 +77,7 @@ def _kendall(cloud: _Cloud, turn: float, step: float, sums: Floats) -> tuple[flo
 def _turn_to(
     cloud: _Cloud, step: float, turn: float, total: float, target: float, error: float, rate: float, sums: Floats
 ) -> float:
-    """The turn at which Kendall's sum is `target`, from one where it is `total`. `rate` guesses at how fast it falls."""
+    """The turn at which Kendall's sum is `target`, from one where it is `total`. `rate` guesses how fast it falls."""
     miss, low, high = total - target, -math.inf, math.inf
     for _ in range(_MOST_TRIALS):
         if abs(miss) <= _CLOSE_ENOUGH * error:
@@ -122,7 +122,7 @@ def _height_at(cloud: _Cloud, turn: float, step: float, target: float) -> float:
 def _measure(cloud: _Cloud, below: float, above: float, rank_error: float, pulls: Pulls, found: Floats) -> None:
     """`below` and `above` reach from the slope to its rank limits, which take Kendall's sum to have `rank_error`."""
     (sums, scores, leverages), counts, n = pulls, cloud.counts, cloud.n
-    none = np.float64(0.0)  # Numba would compile each kernel again for a literal 0.
+    none = 0.0
     step, turn, height = rounding_step(cloud.rises, _place_points(cloud, none), cloud.blur_y), none, none
     reach = Z * math.sqrt(n + 2)
     height_se = (_height_at(cloud, none, none, -reach) - _height_at(cloud, none, none, reach)) / (2 * Z)
@@ -196,7 +196,8 @@ def find_pulls(
     """For each line with bounded rank limits at MEASURED_LEVEL, fill in its rows' `Influence` and a row of `findings`.
 
     That holds the slope's standard error, the same on its lower and upper sides, the pivot and the height's standard
-    error there; how much greater the slope and the height are once rounding is allowed for; and whether ties leave no width.
+    error there; how much greater the slope and the height are once rounding is allowed for; and whether ties
+    leave no width.
     """
     for index in range(len(starts)):
         rows, line, found = slice(starts[index], stops[index]), table[index], findings[index]
