@@ -52,6 +52,10 @@ def test_coverage_where_the_rank_interval_fails(rng, name, design, n):
     assert ((covered > 0.92) & (covered < 0.985)).all()
 
 
+def test_coverage_where_the_scatter_is_too_small_to_mix_the_rounding_errors(rng):
+    assert (judge(rng, "theil-sen", "whole, 1.07, precise", 40, 1000).covered > 0.92).all()
+
+
 @pytest.mark.parametrize("name", METHODS)
 def test_on_even_data_it_is_hardly_wider_than_the_rank_interval(name):
     robust, rank = (judge(np.random.default_rng(1), name, "even", 30, 500, each) for each in ("auto", "rank"))
@@ -116,7 +120,8 @@ def test_points_on_a_line_have_no_width_and_one_step_off_it_has_some(method):
     exact, coarse = (obliq.fit(x, x + 0.3 + off * (x == 0.7), method, interval="robust") for off in (0, 0.1))
     assert not exact.notes
     assert (*exact.slope_ci, *exact.intercept_ci) == pytest.approx((1, 1, 0.3, 0.3))
-    assert 1e-4 < coarse.slope_se < 1e-2
+    # A line that drifts by one step over the range of x would round to much the same values.
+    assert coarse.slope_ci[1] - 1 == pytest.approx(0.1 / 3.9, rel=0.5)
 
 
 @pytest.mark.parametrize("level", [0.9, 0.95])

@@ -163,7 +163,11 @@ def _measure(cloud: _Cloud, below: float, above: float, rank_error: float, pulls
         height_se = (_height_at(cloud, turn, step, -reach) - _height_at(cloud, turn, step, reach)) / (2 * Z)
         # Scores within the step shrink as the line is fitted to them, by the two points that least squares loses too.
         stretch = math.sqrt(1 + 2 * (1 - score_error**2 / n) / (n - 2))
-        below, above, height_se = stretch * below, stretch * above, stretch * height_se * (score_error > _NO_SCORE)
+        # Rounding errors average out only if the scatter is enough to mix them. With a variance v in steps, Sheppard's
+        # 1/12 aside, their mean follows the level in a wave of height exp(−2π²v)/π, which no number of points removes.
+        wave = step * math.exp(-2 * math.pi**2 * max(score_error**2 / n - 1 / 12, 0.0)) / math.pi * (error > _NO_SCORE)
+        below, above = math.hypot(stretch * below, Z * wave / span), math.hypot(stretch * above, Z * wave / span)
+        height_se = math.hypot(stretch * height_se * (score_error > _NO_SCORE), wave / math.sqrt(2))
     slope_se = (below + above) / (2 * Z)
 
     # As the slope changes, the median residual turns the line about this x. It lies where the scatter is least.
