@@ -85,10 +85,10 @@ def main():
         times = best_times(partial(theilslopes, y, x), partial(obliq.fit, x, y, "theil-sen"))
         report(f"Theil-Sen with its interval, {n:,} points", "theilslopes", *times, 100 if n == 5000 else 2)
 
-    print("\n| 10⁶ points | No interval | Rank interval | On a 20 × 20 grid |\n|---|---|---|---|")
+    print("\n| 10⁶ points | No interval | Default interval | On a 20 × 20 grid |\n|---|---|---|---|")
     grid = np.clip(np.round(np.subtract(points(10**6), 10)), 0, 19) / 10
     for name, method in (("Theil-Sen", "theil-sen"), ("1983", "passing-bablok"), ("Equivariant", EQUIVARIANT)):
-        times = own_time(*points(10**6), method), own_time(*points(10**6), method, "rank"), own_time(*grid, method)
+        times = own_time(*points(10**6), method), own_time(*points(10**6), method, "auto"), own_time(*grid, method)
         print(f"| {name} | {' | '.join(map(show_seconds, times))} |")
     peak = float(subprocess.run([sys.executable, "-c", MEMORY], capture_output=True, check=True).stdout)
     print(f"\nAt 10⁷ points the hungriest, the equivariant line with its interval, peaks at {peak:.2f} GB.")

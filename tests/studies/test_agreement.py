@@ -19,7 +19,7 @@ def pairs(rng):
 def test_the_line_and_its_bias_are_those_of_fit(pairs):
     study = agreement(*pairs, at=[60, 200])
     assert repr(study.fit) == repr(obliq.fit(*pairs, "passing-bablok"))
-    expected = obliq.fit(*pairs, "passing-bablok", interval="bootstrap").bias([60, 200])
+    expected = obliq.fit(*pairs, "passing-bablok").bias([60, 200])
     assert pytest.approx(np.array(expected)) == np.array([(each.value, each.low, each.high) for each in study.bias]).T
     assert study.bias[1].percent_high == pytest.approx(expected.high[1] / 2)
     assert [each.verdict for each in study.bias] == [None, None]
@@ -104,11 +104,12 @@ def test_without_levels_the_bias_is_at_the_quartiles():
         (lambda x, y: {"x": x, "y": y, "interval": None}, "no interval"),
         (lambda x, y: {"x": x, "y": x.copy()}, "no width"),
         (lambda x, y: {"x": x, "y": x * 1.01}, "no width"),
-        (lambda x, y: {"x": x.round(), "y": x.round() + (y > x + 5)}, "no width"),
+        (lambda x, y: {"x": x.round(), "y": x.round() + (y > x + 5), "interval": "rank"}, "no width"),
         (lambda x, y: {"x": x, "y": x * 1.01, "method": "deming"}, "no width"),
         (lambda x, y: {"x": x.round(1), "y": (x.round(1) + 0.1).round(1)}, "no width"),
         (lambda x, y: {"x": x, "y": y, "at": 500}, "outside the range"),
-        (lambda x, y: {"x": [50, 100, 200], "y": [51, 100, 199]}, "fewer than 10"),
+        (lambda x, y: {"x": [50, 100, 200], "y": [51, 100, 199], "interval": "bootstrap"}, "fewer than 10"),
+        (lambda x, y: {"x": x[:9], "y": y[:9]}, "fewer than 10"),
         (lambda x, y: {"x": [99, 100, 101, 100, 99], "y": [100, 99, 100, 101, 99], "method": "deming"}, "unbounded"),
     ],
 )
@@ -259,7 +260,7 @@ def test_a_constant_bias_is_not_called_a_ratio(pairs):
         ({"allowable": -1}, "`allowable` is -1"),
         ({"allowable_percent": math.nan}, "allowable_percent is nan"),
         ({"at": [1, math.nan]}, "finite"),
-        ({"resamples": 10}, "resamples is 10"),
+        ({"resamples": 10, "interval": "bootstrap"}, "resamples is 10"),
         ({"method": "york"}, "needs replicates"),
         ({"interval": "exact"}, "has no interval"),
         ({"sample": ["a", "b"]}, "x and `sample` differ in length"),

@@ -123,8 +123,8 @@ class BiasCurve:
             return "inconclusive", "there is no interval"
         if math.isinf(high - low):
             return "inconclusive", "the interval is unbounded"
-        if self.fit.interval in ("bootstrap", "bca") and self.fit.n < FEWEST_TO_BOOTSTRAP:
-            return "inconclusive", f"a bootstrap of fewer than {FEWEST_TO_BOOTSTRAP} samples cannot be trusted"
+        if (self.is_from_ranks or self.fit.interval in ("bootstrap", "bca")) and self.fit.n < FEWEST_TO_BOOTSTRAP:
+            return "inconclusive", f"this interval of fewer than {FEWEST_TO_BOOTSTRAP} samples cannot be trusted"
         is_beyond, is_within = max(low, -high) > limit + tolerance, max(high, -low) <= limit + tolerance
         if not (is_beyond or is_within):
             return "inconclusive", "the interval straddles the limit"
