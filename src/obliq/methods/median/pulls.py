@@ -25,7 +25,7 @@ Pulls = tuple[Floats, Floats, Floats]
 
 # A rounding step below this share of the height's standard error ties too few slopes to matter.
 _NEGLIGIBLE_STEP = 0.3
-_LAST_DIGITS, _NO_SCORE = 1e-15, 1e-6
+_LAST_DIGIT, _NO_SCORE = 2.0**-52, 1e-6
 _MOST_TRIALS, _CLOSE_ENOUGH, _HALVINGS = 40, 0.02, 10
 
 
@@ -213,8 +213,8 @@ def find_pulls(
         runs, rises, values, weights = np.empty(len(x)), np.empty(len(x)), np.empty(len(x)), np.empty(len(counts))
         for k in range(len(x)):
             runs[k], rises[k], values[k] = x[k] - line[ORIGIN_X], y[k] - line[ORIGIN_Y], abs(x[k] - line[ORIGIN_X])
-        blur_x = _LAST_DIGITS * (abs(line[ORIGIN_X]) + 1000 * median(values, counts))
-        blur_y = _LAST_DIGITS * abs(line[ORIGIN_Y]) + abs(slope) * blur_x
+        blur_x = _LAST_DIGIT * (abs(line[ORIGIN_X]) + 4096 * median(values, counts))
+        blur_y = _LAST_DIGIT * abs(line[ORIGIN_Y]) + abs(slope) * blur_x
         residuals, classes = residuals_of(x, y, line), np.empty(len(x), np.int32)
         cloud = _Cloud(runs, rises, residuals, counts, n, kind, slope, blur_x, blur_y, values, weights, classes)
         own = pulls[0, rows], pulls[1, rows], pulls[2, rows]
