@@ -111,7 +111,7 @@ def test_counts_and_the_order_of_rows_change_nothing(rng, method, design, n):
         obliq.fit(x[some], y[some], method, counts=each, interval="robust")
         for some, each in ((rows, None), (slice(None), counts))
     )
-    assert numbers(repeated) == pytest.approx(numbers(counted), rel=1e-8)
+    assert numbers(repeated) == pytest.approx(numbers(counted), rel=1e-8, abs=1e-9)  # A limit may lie near 0.
 
 
 @every_method
