@@ -19,7 +19,7 @@ def pairs(rng):
 def test_the_line_and_its_bias_are_those_of_fit(pairs):
     study = agreement(*pairs, at=[60, 200])
     assert repr(study.fit) == repr(obliq.fit(*pairs, "passing-bablok"))
-    expected = obliq.fit(*pairs, "passing-bablok", interval="bootstrap").bias([60, 200])
+    expected = obliq.fit(*pairs, "passing-bablok").bias([60, 200])
     assert pytest.approx(np.array(expected)) == np.array([(each.value, each.low, each.high) for each in study.bias]).T
     assert study.bias[1].percent_high == pytest.approx(expected.high[1] / 2)
     assert [each.verdict for each in study.bias] == [None, None]
@@ -55,10 +55,13 @@ def test_the_rank_test_of_the_slope_is_kendalls(pairs):
     assert test.p_value == pytest.approx(stats.kendalltau(x + y, y - x, method="asymptotic").pvalue, rel=0.04)
 
 
-def test_by_default_a_median_line_is_tested_by_the_wider_of_its_limits(pairs):
-    rank, resampled = (obliq.fit(*pairs, "passing-bablok", interval=name) for name in ("rank", "bootstrap"))
-    tests, ends = agreement(*pairs).tests, [*rank.intercept_ci, *resampled.intercept_ci]
-    assert tests.intercept.ci == (min(ends), max(ends))
+def test_by_default_a_median_line_is_tested_by_its_robust_limits(pairs):
+    study, fit = agreement(*pairs, at=100), obliq.fit(*pairs, "passing-bablok", interval="robust")
+    tests, rank = study.tests, obliq.fit(*pairs, "passing-bablok", interval="rank")
+    assert (tests.slope.ci, tests.intercept.ci) == (fit.slope_ci, fit.intercept_ci)
+    assert (study.bias[0].low, study.bias[0].high) == pytest.approx(fit.bias(100)[1:])
+    assert f"published rank limits are {rank.slope_ci[0]:.4f}"[:-2] in " ".join(str(study).split())
+    assert agreement(*pairs, interval="rank").tests.intercept.ci == rank.intercept_ci
     assert tests.joint is None
 
 
@@ -101,11 +104,12 @@ def test_without_levels_the_bias_is_at_the_quartiles():
         (lambda x, y: {"x": x, "y": y, "interval": None}, "no interval"),
         (lambda x, y: {"x": x, "y": x.copy()}, "no width"),
         (lambda x, y: {"x": x, "y": x * 1.01}, "no width"),
-        (lambda x, y: {"x": x.round(), "y": x.round() + (y > x + 5)}, "no width"),
+        (lambda x, y: {"x": x.round(), "y": x.round() + (y > x + 5), "interval": "rank"}, "no width"),
         (lambda x, y: {"x": x, "y": x * 1.01, "method": "deming"}, "no width"),
         (lambda x, y: {"x": x.round(1), "y": (x.round(1) + 0.1).round(1)}, "no width"),
         (lambda x, y: {"x": x, "y": y, "at": 500}, "outside the range"),
-        (lambda x, y: {"x": [50, 100, 200], "y": [51, 100, 199]}, "fewer than 10"),
+        (lambda x, y: {"x": [50, 100, 200], "y": [51, 100, 199], "interval": "bootstrap"}, "fewer than 10"),
+        (lambda x, y: {"x": x[:9], "y": y[:9]}, "fewer than 10"),
         (lambda x, y: {"x": [99, 100, 101, 100, 99], "y": [100, 99, 100, 101, 99], "method": "deming"}, "unbounded"),
     ],
 )
@@ -198,7 +202,7 @@ def test_percentages_leave_out_results_that_are_not_positive(pairs):
 
 def test_a_large_study_has_the_interval_of_the_bootstrap(rng):
     x, y = (values[:, 0] for values in Design(n=10_001).draw(rng))
-    study = agreement(x, y, at=[60, 300], resamples=99)
+    study = agreement(x, y, at=[60, 300], resamples=99, interval="rank")
     _, low, high = obliq.fit(x, y, "passing-bablok", interval="bootstrap", resamples=299).bias([60, 300])
     assert study.bias_interval == "random groups"
     # Each width is known to about 7 %.
@@ -256,7 +260,7 @@ def test_a_constant_bias_is_not_called_a_ratio(pairs):
         ({"allowable": -1}, "`allowable` is -1"),
         ({"allowable_percent": math.nan}, "allowable_percent is nan"),
         ({"at": [1, math.nan]}, "finite"),
-        ({"resamples": 10}, "resamples is 10"),
+        ({"resamples": 10, "interval": "bootstrap"}, "resamples is 10"),
         ({"method": "york"}, "needs replicates"),
         ({"interval": "exact"}, "has no interval"),
         ({"sample": ["a", "b"]}, "x and `sample` differ in length"),
