@@ -61,8 +61,9 @@ def _of_clusters(estimate: Estimate, request: Request, is_regular: Any) -> Measu
         # Clusters cannot settle a direction or a sign that the same number of independent points would leave open.
         name, independent = "robust", _of_independent(estimate, request).uncertainty
         found = found.unless(independent.slope_margins[0] == math.inf, independent)
-        # Nor do they show a bias, such as real scatter gives York's line, for which the data may have called for more.
-        for applies in estimate.defaults.values() if request.interval == "auto" else ():
+        # Nor do they show a bias: that of a median which sticks at a tie, or one that made the default change.
+        changed = estimate.defaults.values() if request.interval == "auto" else ()
+        for applies in (estimate.method.is_from_ranks, *changed):
             found = found.unless(applies, found.holding(independent))
     return Measured(found, [name], {"n_clusters": count})
 

@@ -12,7 +12,7 @@ from obliq.elementwise import anywhere
 from obliq.methods.median.quickselect import ONCE_EACH
 
 
-class Clouds(NamedTuple):
+class CloudRows(NamedTuple):
     x: Floats
     y: Floats
     counts: Floats
@@ -20,7 +20,7 @@ class Clouds(NamedTuple):
     stops: Indexes
 
     @classmethod
-    def of(cls, sample: Sample, starts: Any, stops: Any) -> "Clouds":
+    def of(cls, sample: Sample, starts: Any, stops: Any) -> "CloudRows":
         counts = ONCE_EACH if sample.counts is None else sample.counts
         return cls(sample.x, sample.y, counts, for_kernels(np.asarray(starts)), for_kernels(np.asarray(stops)))
 

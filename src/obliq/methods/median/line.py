@@ -24,7 +24,7 @@ from obliq.errors import NoLine, ObliqError
 from obliq.methods.base import DEFERRED, Anchor, Estimate, Influence, Method, Published, require_points
 from obliq.methods.batch import Batch
 from obliq.methods.median import listing
-from obliq.methods.median.clouds import Clouds, columns_of
+from obliq.methods.median.clouds import CloudRows, columns_of
 from obliq.methods.median.pair_slopes import REPEATED, SHIFTED, SIGNED, Ranked
 from obliq.methods.median.points import SortedPoints
 from obliq.methods.median.pulls import MEASURED_LEVEL
@@ -56,7 +56,7 @@ class MedianLine(Method):
     @abstractmethod
     def ranker(self, points: SortedPoints, listed: bool) -> Ranker: ...
 
-    def notes(self, clouds: Clouds, status: Any) -> dict[str, Any]:
+    def notes(self, clouds: CloudRows, status: Any) -> dict[str, Any]:
         return {}
 
     def estimate(self, sample: Sample, anchor: Anchor) -> Estimate:
@@ -68,7 +68,7 @@ class MedianLine(Method):
         require_points(n := int(cloud.n), None, sample.provenance)
         if n > MOST_POINTS:
             raise ObliqError(f"{self.name} takes up to {MOST_POINTS:,} points, not {n:,}. Use a moment line.")
-        clouds, level = Clouds.of(sample, [0], [len(sample.x)]), self._rank_level(request)
+        clouds, level = CloudRows.of(sample, [0], [len(sample.x)]), self._rank_level(request)
         if _is_listed(len(sample.x), n):
             points, (table, status) = None, self._by_listing(clouds, len(sample.x), level)
             if status[0] != SOLVED:
@@ -83,7 +83,7 @@ class MedianLine(Method):
         n, rows = spans.n, spans.stops - spans.starts
         is_usual = _is_listed(rows, n) & (n <= MOST_POINTS) & is_in_range(Summary(*batch.summaries(False).stack.T))
         rows = np.where(is_usual, rows, 0)
-        clouds = Clouds.of(spans.sample, spans.starts, spans.starts + rows)
+        clouds = CloudRows.of(spans.sample, spans.starts, spans.starts + rows)
         table, status = self._by_listing(clouds, int(rows.max()), level)
         status, bounds = np.where(is_usual, status, DEFERRED), None if level is None else spans.bounds
         return self._estimate(spans.sample, clouds, table, status, n, level, None, bounds)
@@ -94,7 +94,7 @@ class MedianLine(Method):
             return None
         return request.level if request.interval == "rank" else MEASURED_LEVEL
 
-    def _by_listing(self, clouds: Clouds, most_rows: int, level: float | None) -> tuple[Floats, NDArray[np.int8]]:
+    def _by_listing(self, clouds: CloudRows, most_rows: int, level: float | None) -> tuple[Floats, NDArray[np.int8]]:
         x, y, counts, starts, stops = clouds
         table, status = np.full((len(starts), len(listing.COLUMNS)), math.nan), np.empty(len(starts), np.int8)
         settings = self.kind, self.kind == REPEATED or None, _normal_quantile(level), most_rows
@@ -122,7 +122,7 @@ class MedianLine(Method):
     def _estimate(
         self,
         sample: Sample,
-        clouds: Clouds,
+        clouds: CloudRows,
         table: Floats,
         status: Any,
         n: Any,
@@ -174,7 +174,7 @@ class MedianEstimate(Estimate):
     own_intervals = ("robust",)
 
     method: MedianLine = field(kw_only=False)
-    clouds: Clouds
+    clouds: CloudRows
     table: Floats
     """With `clouds`, this is all that a further pass over the rows needs, for one line or a batch."""
     n_points: Any

@@ -14,7 +14,7 @@ from obliq.elementwise import larger, smaller
 from obliq.errors import ObliqError
 from obliq.kernels import kernel
 from obliq.methods.base import Anchor, Estimate, parameter
-from obliq.methods.median.clouds import Clouds, columns_of, note_with_numbers
+from obliq.methods.median.clouds import CloudRows, columns_of, note_with_numbers
 from obliq.methods.median.line import MedianLine, Ranker
 from obliq.methods.median.pair_slopes import ABSOLUTE, REPEATED, SHIFTED, SIGNED, CountedPairs, ListedPairs, Ranked
 from obliq.methods.median.point_medians import CountedMedians, ListedMedians
@@ -147,7 +147,7 @@ class PassingBablok(MedianLine):
 
         return rank
 
-    def notes(self, clouds: Clouds, status: Any) -> dict[str, Any]:
+    def notes(self, clouds: CloudRows, status: Any) -> dict[str, Any]:
         if self.equivariant:
             return {}
         _central_ranges(clouds.x, clouds.y, clouds.starts, clouds.stops, table := np.zeros((len(clouds.starts), 2)))

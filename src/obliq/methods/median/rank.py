@@ -14,7 +14,7 @@ from obliq.core.line import Line
 from obliq.core.uncertainty import Uncertainty, t_quantile
 from obliq.elementwise import choose, hypot
 from obliq.kernels import kernel
-from obliq.methods.median.clouds import Clouds, columns_of
+from obliq.methods.median.clouds import CloudRows, columns_of
 from obliq.methods.median.listing import HIGH, LOW, SLOPE, residuals_of
 from obliq.methods.median.quickselect import median, select, total_count
 from obliq.methods.ties import TIED, are_tied
@@ -36,7 +36,7 @@ class _RankLimits(Uncertainty):
 
 
 def rank_interval(
-    clouds: Clouds, table: Floats, is_batch: bool, level: float, as_in_1983: bool
+    clouds: CloudRows, table: Floats, is_batch: bool, level: float, as_in_1983: bool
 ) -> Callable[[], Uncertainty]:
     """Make the pass over the rows now, and the limits when they are called for.
 

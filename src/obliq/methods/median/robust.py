@@ -9,7 +9,7 @@ from obliq.core.arc import UNSETTLED_DIRECTION
 from obliq.core.uncertainty import Uncertainty, t_quantile, unbounded
 from obliq.elementwise import anywhere
 from obliq.methods.base import Influence
-from obliq.methods.median.clouds import Clouds, columns_of
+from obliq.methods.median.clouds import CloudRows, columns_of
 from obliq.methods.median.listing import LOW
 from obliq.methods.median.pulls import FINDINGS, find_pulls
 from obliq.methods.median.rank import OFF_THE_LIST
@@ -26,7 +26,7 @@ class Pulled(NamedTuple):
     findings: Floats
 
     @classmethod
-    def of(cls, clouds: Clouds, table: Floats, kind: int) -> "Pulled":
+    def of(cls, clouds: CloudRows, table: Floats, kind: int) -> "Pulled":
         """`table` holds the lines, with their rank limits at MEASURED_LEVEL."""
         pulls, findings = np.empty((3, len(clouds.x))), np.empty((len(table), FINDINGS))
         find_pulls(*clouds, table, kind, pulls, findings)
