@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
+from scipy.signal import lfilter
 
 import obliq
 
@@ -40,6 +41,47 @@ class Design:
     def at(self):
         low, high = self.levels
         return [low * (high / low) ** share for share in (0.2, 0.8)]
+
+
+@dataclass(frozen=True)
+class Sensor(Design):
+    """Hourly results. The level has a daily cycle and wanders, and the errors are AR(1) with the correlation `rho`."""
+
+    n: int = 500
+    rho: float = 0.8
+    level_rho: float = 0.9
+    cycle: float = 1.0
+
+    def draw(self, rng):
+        def series(rho):
+            return lfilter([np.sqrt(1 - rho * rho)], [1, -rho], rng.normal(size=self.n + 300))[300:]
+
+        level = 170 + 30 * (self.cycle * np.sin(np.arange(self.n) * np.pi / 12) + series(self.level_rho))
+        sd = np.hypot(self.sd, self.cv * level)
+        return level + sd * series(self.rho), level + self.bias + sd * self.y_error * series(self.rho)
+
+    @property
+    def at(self):
+        return [140, 200]
+
+
+@dataclass(frozen=True)
+class Subjects(Design):
+    """Each subject gives several pairs, stored together. A share `icc` of the errors' variance is the subject's."""
+
+    sizes: tuple = (8,) * 20
+    icc: float = 0.6
+
+    @property
+    def labels(self):
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    def draw(self, rng):
+        labels, count = self.labels, len(self.sizes)
+        level = np.exp(rng.uniform(*np.log(self.levels), count)[labels] + 0.2 * rng.normal(size=len(labels)))
+        errors = np.sqrt(self.icc) * rng.normal(size=(2, count))[:, labels]
+        errors += np.sqrt(1 - self.icc) * rng.normal(size=errors.shape)
+        return tuple(level + np.hypot(self.sd, self.cv * level) * errors)
 
 
 def events(design, study):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from obliq.cli.method_flags import MethodChoice
-from obliq.cli.options import InputFile, JsonFlag, Settings, keywords_of, option, some_flags
+from obliq.cli.options import InputFile, JsonFlag, Settings, columns_of, keywords_of, option, some_flags
 from obliq.cli.output import check_output, print_result, say, whole_file
 from obliq.cli.terms import with_flags
 from obliq.errors import ObliqError
@@ -25,7 +25,9 @@ EXAMPLES = [
 _STUDY = "The study"
 _REPLICATES = "For replicates, list several, or repeat the flag."
 
-StudySettings: Any = some_flags(Settings, "counts", "omit", "interval", "level", "resamples", "rng", "missing")
+StudySettings: Any = some_flags(
+    Settings, "counts", "omit", "cluster", "time", "interval", "level", "resamples", "rng", "missing"
+)
 
 
 XColumns = Annotated[list[str] | None, option(f"The method to compare with. {_REPLICATES}", "-x", metavar="COL,…")]
@@ -75,7 +77,7 @@ def command(
     method, levels = _method(choice), _levels(at)
     absolute = _limit(allowable, "--allowable")
     percent = _limit(allowable_percent and allowable_percent.removesuffix("%"), "--allowable-percent")
-    table, x, y = source.open_replicates(settings.counts, settings.omit, sample, *choice.columns)
+    table, x, y = source.open_replicates(*columns_of(settings), sample, *choice.columns)
     study = agreement(x, y, method, levels, absolute, percent, sample, data=table, **keywords_of(settings))
     if output is not None:
         with whole_file(output) as file:

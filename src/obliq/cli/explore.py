@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from obliq.cli.method_flags import MethodChoice
-from obliq.cli.options import InputFile, Settings, option, some_flags
+from obliq.cli.options import InputFile, Settings, columns_of, option, some_flags
 from obliq.cli.output import check_output, say, say_notes, whole_file
 from obliq.cli.terms import flag_name
 from obliq.fitting.result import Fit
@@ -18,8 +18,8 @@ EXAMPLES = [
     "obliq explore leaves.xlsx -x mass -y area --log xy -o page.html",
 ]
 
-# The page shows no interval, so it has only the settings that move the line.
-LineSettings: Any = some_flags(Settings, "counts", "omit", "through", "log", "missing")
+# The page shows no interval, so it has only the settings that say what the rows are. Its command passes them on.
+LineSettings: Any = some_flags(Settings, "counts", "omit", "cluster", "time", "through", "log", "missing")
 
 
 def command(
@@ -34,7 +34,7 @@ def command(
 
     check_output(output, source.file, (".html", ".htm"))
     method = choice.build()
-    table, x, y = source.open(settings.counts, settings.omit, *choice.columns)
+    table, x, y = source.open(*columns_of(settings), *choice.columns)
     study = explore(x, y, method, data=table, **asdict(settings))
 
     file = f"./{source.file}" if source.file.startswith("-") and source.file != "-" else source.file

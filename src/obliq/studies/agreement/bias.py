@@ -123,8 +123,9 @@ class BiasCurve:
             return "inconclusive", "there is no interval"
         if math.isinf(high - low):
             return "inconclusive", "the interval is unbounded"
-        if self.fit.interval in ("bootstrap", "bca") and self.fit.n < FEWEST_TO_BOOTSTRAP:
-            return "inconclusive", f"a bootstrap of fewer than {FEWEST_TO_BOOTSTRAP} samples cannot be trusted"
+        count, units = (self.fit.n_clusters, "clusters") if self.fit.n_clusters else (self.fit.n, "samples")
+        if self.fit.interval in ("bootstrap", "bca") and count < FEWEST_TO_BOOTSTRAP:
+            return "inconclusive", f"a bootstrap of fewer than {FEWEST_TO_BOOTSTRAP} {units} cannot be trusted"
         is_beyond, is_within = max(low, -high) > limit + tolerance, max(high, -low) <= limit + tolerance
         if not (is_beyond or is_within):
             return "inconclusive", "the interval straddles the limit"

@@ -7,6 +7,7 @@ import numpy as np
 from obliq.arrays import Floats
 from obliq.core.uncertainty import t_quantile
 from obliq.studies.agreement.correlation import centred_ranks
+from obliq.studies.agreement.dependence import Dependence
 from obliq.studies.agreement.result import Difference, Limits, Trend
 from obliq.studies.agreement.rounding import NEGLIGIBLE, snapped
 from obliq.studies.agreement.samples import FEWEST_SAMPLES, Means, Samples
@@ -16,7 +17,7 @@ _FEWEST_FOR_TREND = 6
 _NO_TREND = Trend(math.nan, None, None)
 
 # A part of a variance, and its degrees of freedom.
-Component = tuple[float, int]
+Component = tuple[float, float]
 
 
 def percent_differences(samples: Samples) -> Floats:
@@ -25,14 +26,15 @@ def percent_differences(samples: Samples) -> Floats:
     return snapped(100 * samples.difference / np.where(is_positive, samples.mean, np.nan), 1000.0)
 
 
-def absolute_difference(samples: Samples, level: float) -> Difference:
-    return _difference(samples, samples.difference, np.ones(len(samples.mean)), level)
+def absolute_difference(samples: Samples, dependence: Dependence | None, level: float) -> Difference:
+    return _difference(samples, samples.difference, np.ones(len(samples.mean)), dependence, level)
 
 
-def percent_difference(samples: Samples, level: float) -> Difference | None:
+def percent_difference(samples: Samples, dependence: Dependence | None, level: float) -> Difference | None:
     values = percent_differences(samples)
-    is_enough = np.count_nonzero(~np.isnan(values)) >= FEWEST_SAMPLES
-    return _difference(samples, values, samples.mean / 100, level) if is_enough else None
+    kept = np.flatnonzero(~np.isnan(values))
+    is_enough = len(kept if dependence is None else np.unique(dependence.labels[kept])) >= FEWEST_SAMPLES
+    return _difference(samples, values, samples.mean / 100, dependence, level) if is_enough else None
 
 
 def difference_notes(samples: Samples, absolute: Difference, percent: Difference | None) -> list[str]:
@@ -59,22 +61,35 @@ def difference_notes(samples: Samples, absolute: Difference, percent: Difference
     return notes
 
 
-def _difference(samples: Samples, values: Floats, unit: Floats, level: float) -> Difference:
+def _difference(
+    samples: Samples, values: Floats, unit: Floats, dependence: Dependence | None, level: float
+) -> Difference:
     """Summarise the values that are not NaN, each of which is a sample's difference over its `unit`."""
     kept = ~np.isnan(values)
     values, unit, within = values[kept], unit[kept], [means.select(kept) for means in samples.within]
     n, center = len(values), float(values.mean())
     variance = float((values - values[0]).var(ddof=1))
     # Bland and Altman 1999: averaging took this much from the variance of single differences.
-    components = [(variance, n - 1), *(((1 - m.share) * m.variance(unit), m.df) for m in within if m.df)]
+    averaged = [((1 - m.share) * m.variance(unit), m.df) for m in within if m.df]
+    components: list[Component] = [(variance, n - 1), *averaged]
     sd, z = math.sqrt(sum(part for part, _ in components)), t_quantile(level, math.inf)
     margin = t_quantile(level, n - 1) * math.sqrt(variance / n)
     near, far = (
         _exact_reach(sd, n, z, level) if len(components) == 1 else _recovered_reach(components, margin, z, level)
     )
+    if dependence := dependence and dependence.select(kept):
+        components = [*_between_and_within(values - center, dependence), *averaged]
+        own_margin = t_quantile(level, dependence.df) * dependence.mean_se(values)
+        own_near, own_far = _recovered_reach(components, own_margin, z, level)
+        if (
+            dependence.is_serial
+        ):  # A few blocks may agree by chance, so the limits for independent samples are held too.
+            margin, near, far = max(margin, own_margin), min(near, own_near), max(far, own_far)
+        else:
+            sd, margin, near, far = math.sqrt(sum(part for part, _ in components)), own_margin, own_near, own_far
     step = samples.step / float(np.median(unit))
     trend, spread_trend = _trends(
-        samples.mean[kept], values, relative_variances(samples.x, samples.y)[kept], step, level
+        samples.mean[kept], values, relative_variances(samples.x, samples.y)[kept], step, dependence, level
     )
     return Difference(
         n=n,
@@ -86,6 +101,22 @@ def _difference(samples: Samples, values: Floats, unit: Floats, level: float) ->
         trend=trend,
         spread_trend=spread_trend,
     )
+
+
+def _between_and_within(centred: Floats, dependence: Dependence) -> list[Component]:
+    """The variance of one difference, by a one-way analysis of variance (Bland and Altman 2007).
+
+    The part within has fewer degrees of freedom where some sets scatter more than others.
+    """
+    n, sizes = len(centred), dependence.sizes
+    means, count = np.bincount(dependence.labels, centred) / sizes, len(sizes)
+    typical_size = (n - float(sizes @ sizes) / n) / (count - 1)
+    between = float(sizes @ (means * means)) / (count - 1) / typical_size, dependence.df
+    if n == count:
+        return [between]
+    squares = (centred - means[dependence.labels]) ** 2
+    within = (1 - 1 / typical_size) * float(squares.sum()) / (n - count)
+    return [between, (within, max((n - count) / dependence.inflation(squares / (squares.max() or 1.0)), 1.0))]
 
 
 def _exact_reach(sd: float, n: int, z: float, level: float) -> Limits:
@@ -116,23 +147,28 @@ def relative_variances(x: Means, y: Means) -> Floats:
     return weight / x.repeats + (1 - weight) / y.repeats
 
 
-def _trends(mean: Floats, values: Floats, relative: Floats, step: float, level: float) -> tuple[Trend, Trend]:
+def _trends(
+    mean: Floats, values: Floats, relative: Floats, step: float, dependence: Dependence | None, level: float
+) -> tuple[Trend, Trend]:
     if len(values) < _FEWEST_FOR_TREND or not np.ptp(mean):
         return _NO_TREND, _NO_TREND
     size = float(np.abs(values).max()) or 1.0
     residuals = scatter_of(mean / np.abs(mean).max(), values / size, relative).residuals
     # Residuals are counted in whole steps, or else a slight slope would order tied differences by their level.
     distances = np.round(np.abs(residuals) / max(step / size, NEGLIGIBLE))
-    return _rank_trend(mean, values, level), _rank_trend(mean, distances, level)
+    return _rank_trend(mean, values, dependence, level), _rank_trend(mean, distances, dependence, level)
 
 
-def _rank_trend(first: Floats, second: Floats, level: float) -> Trend:
+def _rank_trend(first: Floats, second: Floats, dependence: Dependence | None, level: float) -> Trend:
     """Spearman's correlation, studentised so that uneven spread does not pass for a trend."""
     from scipy.special import ndtr
 
-    products = centred_ranks(first) * centred_ranks(second)
+    first, second = centred_ranks(first), centred_ranks(second)
+    products = first * second
     z = float(products.sum()) / (math.sqrt(products @ products) or 1.0)
     p_value = float(2 * ndtr(-abs(z)))
+    if dependence is not None:
+        p_value = max(dependence.slope_p_value(first, second), p_value if dependence.is_serial else 0.0)
     if p_value < 1 - level:
         return Trend(p_value, True, "grows" if z > 0 else "falls")
     return Trend(p_value, False, None)

@@ -8,6 +8,8 @@ from obliq.arrays import Floats
 from obliq.core.line import Line
 from obliq.methods.median.methods import PassingBablok
 from obliq.methods.request import Request
+from obliq.studies.agreement.correlation import centred_ranks
+from obliq.studies.agreement.dependence import Dependence
 from obliq.studies.agreement.regression import line_through
 from obliq.studies.agreement.result import Linearity
 from obliq.studies.agreement.rounding import NEGLIGIBLE
@@ -16,16 +18,18 @@ from obliq.studies.agreement.samples import Samples
 # Signs balance about a median line. About a least-squares line, one outlier would pass for a curve.
 _METHOD = PassingBablok()
 _FEWEST_OFF_THE_LINE = 6
-_MOST_DRAWS, _MOST_REDRAWN = 999, 200
+_MOST_DRAWS, _MOST_REDRAWN, _MOST_DEPENDENT_REDRAWN = 999, 200, 1000
+_IN_ORDER = 0.9
 # The largest of n steps of a walk falls short of a continuous one's by this many steps: −ζ(½)/√(2π).
 _SHORTFALL = 0.5826
 
 
-def cusum_test(samples: Samples, request: Request) -> Linearity:
+def cusum_test(samples: Samples, dependence: Dependence | None, request: Request) -> Linearity:
     """The p-value is simulated. Kolmogorov's table is for a line that is given, not fitted to these points.
 
     Each draw mirrors a random half of the points in the line, which makes the relation straight but keeps the
     size of each error, and fits it anew. Drawing stops once the answer is plain (Besag and Clifford 1991).
+    Samples that depend on each other are mirrored together.
     """
     x, y, size = samples.x.mean, samples.y.mean, samples.size
     if (line := line_through(_METHOD, x, y)) is None:
@@ -38,14 +42,20 @@ def cusum_test(samples: Samples, request: Request) -> Linearity:
     generator, rows = np.random.default_rng([request.seed, 1]), np.lexsort((y, x))
     if len(rows) > _MOST_REDRAWN:
         rows = rows[np.sort(generator.choice(len(rows), _MOST_REDRAWN, replace=False))]
+    observed, labels = _standardised(largest, above, below), np.arange(len(rows))
+    if dependence is not None and not is_in_order_of_level(samples, dependence):
+        # Here the statistic grows with the number of samples in a set, so it is taken from the part as well.
+        rows = np.lexsort((y, x))[:: 1 + len(x) // _MOST_DEPENDENT_REDRAWN]
+        line = line_through(_METHOD, x[rows], y[rows]) or line
+        observed, labels = _standardised(*_cusum(line, x[rows], y[rows], size)), dependence.select(rows).labels
     points = np.array([x[rows], y[rows]])
     mirrored = 2 * np.array(line.project(x[rows], y[rows], -line.slope, 1.0)) - points
 
     needed = min(math.ceil(2 / (1 - request.level)), 20 * _MOST_DRAWS)
-    draws, observed = max(min(request.resamples, _MOST_DRAWS), needed), _standardised(largest, above, below)
+    draws = max(min(request.resamples, _MOST_DRAWS), needed)
     made = reached = 0
     for _ in range(draws):
-        x, y = np.where(generator.random(len(rows)) < 0.5, mirrored, points)
+        x, y = np.where(generator.random(labels.max() + 1)[labels] < 0.5, mirrored, points)
         if (line := line_through(_METHOD, x, y)) is not None:
             made += 1
             reached += _standardised(*_cusum(line, x, y, size)) >= observed - 1e-9
@@ -53,6 +63,14 @@ def cusum_test(samples: Samples, request: Request) -> Linearity:
             break
     p_value = (reached + 1) / (made + 1)
     return Linearity(p_value, p_value <= 1 - request.level + 1e-12, largest, above, below)
+
+
+def is_in_order_of_level(samples: Samples, dependence: Dependence) -> bool:
+    """In that order a curve is itself what makes neighbours move together, and allowing for them would hide it."""
+    if dependence.places is None:
+        return False
+    places, levels = dependence.places - dependence.places.mean(), centred_ranks(samples.mean)
+    return bool(abs(places @ levels) > _IN_ORDER * np.linalg.norm(places) * np.linalg.norm(levels))
 
 
 def _cusum(line: Line, x: Floats, y: Floats, size: float) -> tuple[float, int, int]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from obliq.arrays import Floats
 from obliq.data.alignment import refuse_unaligned
+from obliq.data.belonging import cluster_codes
 from obliq.data.gather import Selection, refuse_distributed
 from obliq.data.omit import Omitted
 from obliq.data.sample import Sample
@@ -22,6 +23,8 @@ from obliq.studies.agreement.result import Input
 
 _MOST_REPLICATE_COLUMNS = 50
 _WORKING_BYTES_PER_ROW = 400
+# Under its own name, a missing value of one of these drops the row, and a study must see the row to list it.
+_ALIASES = {"counts": "repeats", "cluster": "the cluster", "time": "the time"}
 
 
 class Readings(NamedTuple):
@@ -46,12 +49,25 @@ class Readings(NamedTuple):
 
 
 def read(
-    x: Any, y: Any, data: Any, sample: Any, counts: Any, omit: Any, missing: Any, per_point: dict[str, Any]
+    x: Any,
+    y: Any,
+    data: Any,
+    sample: Any,
+    omit: Any,
+    missing: Any,
+    per_point: dict[str, Any],
+    *,
+    counts: Any,
+    cluster: Any,
+    time: Any,
 ) -> Readings:
-    refuse_distributed(x, y, data, sample, counts, omit, *per_point.values())
+    refuse_distributed(x, y, data, sample, counts, omit, cluster, time, *per_point.values())
     table = None if data is None else as_table(data)
     of_x, of_y = _replicate_columns(x, "x"), _replicate_columns(y, "y")
-    given = of_x | of_y | per_point | ({} if counts is None else {"repeats": counts})
+    cluster_column = _label_column(cluster, table, "cluster")
+    labelled = table.read([], [cluster_column]).values[0] if table and cluster_column else cluster
+    asked = {"counts": counts, "cluster": None if cluster is None else cluster_codes(labelled), "time": time}
+    given = of_x | of_y | per_point | {_ALIASES[key]: value for key, value in asked.items() if value is not None}
     selection = Selection(
         given.pop("x"), given.pop("y"), table, None, None, missing, None, omit, one_unit=True, **given
     )
@@ -60,7 +76,7 @@ def read(
         if (x_names + y_names).count(name) > 1:
             raise ObliqError(f"The column {name!r} is given twice. Give each column once, to one of the two methods.")
 
-    id_column = _id_column(sample, table)
+    id_column = _label_column(sample, table, "sample")
     if id_column in x_names + y_names:
         raise ObliqError(f"The column {id_column!r} holds results, not ids. Name another, or leave the ids out.")
     if table is not None and table.estimated_rows:
@@ -68,9 +84,7 @@ def read(
     names, labels = selection.wanted
     table = table and selection.lenient(table)
     found = Columns([]) if table is None else table.read(names, [*labels, id_column] if id_column else labels)
-    rows = selection.sample(found)
-    if counts is not None:
-        rows = _renamed(rows, "repeats", "counts")
+    rows = _under_own_names(selection.sample(found), cluster_column)
     rows.prepared(rows.scales).complete()  # Refuses what is infinite, bad counts and, if asked to, gaps.
     rows = replace(
         rows,
@@ -78,7 +92,7 @@ def read(
         provenance=rows.provenance._replace(kept=None),
     )
     units = selection.units_of(selection.given | dict(zip(selection.labels, found.values, strict=False)))
-    refuse_unaligned([sample, x, y, *of_x.values(), *of_y.values()])
+    refuse_unaligned([sample, cluster, x, y, *of_x.values(), *of_y.values()])
     ids = None if sample is None else _as_ids(found.values[-1] if id_column else sample, len(rows.x))
 
     file_name, sha256 = _fingerprint(table, rows)
@@ -97,6 +111,8 @@ def read(
             y_columns=y_names,
             sample_column=id_column,
             counts_column=rows.variables.labels.get("counts"),
+            cluster_column=cluster_column,
+            time_column=rows.variables.labels.get("time"),
             rows=len(rows.x),
         ),
         _cell_reader(table if file_name else None, rows.variables.labels),
@@ -127,19 +143,26 @@ def _replicate_columns(given: Any, axis: str) -> dict[str, Any]:
     return {f"replicate {k} of {axis}" if k > 1 else axis: column for k, column in enumerate(columns, 1)}
 
 
-def _renamed(rows: Sample, old: str, new: str) -> Sample:
-    """Gathering drops the rows that lack "counts", and a study must see them to list them."""
-    columns = {new if key == old else key: column for key, column in rows.columns.items()}
-    labels = {new if key == old else key: label for key, label in rows.variables.labels.items()}
-    return replace(rows, columns=columns, variables=rows.variables._replace(labels=labels))
+def _under_own_names(rows: Sample, cluster_column: str | None) -> Sample:
+    own = {alias: key for key, alias in _ALIASES.items()}
+    columns = {own.get(key, key): column for key, column in rows.columns.items()}
+    if _ALIASES["time"] in rows.columns:  # It takes the place of any dates that came with the data.
+        columns["time"] = rows.columns[_ALIASES["time"]]
+    labels = {own.get(key, key): label for key, label in rows.variables.labels.items()}
+    variables = rows.variables._replace(
+        labels=labels | ({"cluster": cluster_column} if cluster_column else {}),
+        has_clusters="cluster" in columns,
+        time="asked" if _ALIASES["time"] in rows.columns else rows.variables.time,
+    )
+    return replace(rows, columns=columns, variables=variables)
 
 
-def _id_column(sample: Any, table: Table | None) -> str | None:
-    if not isinstance(sample, str):
+def _label_column(given: Any, table: Table | None, argument: str) -> str | None:
+    if not isinstance(given, str):
         return None
     if table is None:
-        raise ObliqError(f"`sample` is the column name {sample!r}, but there is no table. Give one as `data`.")
-    return table.find(sample)
+        raise ObliqError(f"`{argument}` is the column name {given!r}, but there is no table. Give one as `data`.")
+    return table.find(given)
 
 
 def _as_ids(values: Any, length: int) -> list[str | None]:

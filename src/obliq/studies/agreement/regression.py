@@ -76,6 +76,7 @@ class Regression:
             found = known.at_level(level) if known.resolves(level) else _NO_BOUNDS
         elif request.interval in (*RESAMPLING, _RANDOM_GROUPS):
             df = _GROUPS - 1 if request.interval == _RANDOM_GROUPS else estimate.df
+            df = self.fit.n_clusters - 1 if self.fit.n_clusters else df
             found = symmetric(Spread(known.slope_se, known.pivot, known.height_se), t_quantile(level, df))
         else:
             found = measure(estimate, request)[0]

@@ -133,6 +133,8 @@ class Input:
     y_columns: tuple[str, ...]
     sample_column: str | None
     counts_column: str | None
+    cluster_column: str | None
+    time_column: str | None
     rows: int
 
 
@@ -185,6 +187,10 @@ class Agreement:
         The rows that could not be used, and those that `omit` marks, with their reasons.
     n, n_dropped, n_omitted : int
         The samples fitted, and the rows dropped and omitted.
+    n_clusters : int or None
+        The number of clusters, if `cluster` was given.
+    effective_n : float or None
+        Where neighbouring samples move together, about how many independent ones they are worth.
     x_range : (float, float)
         The least and greatest x.
     allowable, allowable_percent, level, resamples, seed
@@ -221,6 +227,8 @@ class Agreement:
     n: int
     n_dropped: int
     n_omitted: int
+    n_clusters: int | None
+    effective_n: float | None
     x_range: Limits
     allowable: float | None
     allowable_percent: float | None

@@ -2,7 +2,7 @@
 
 import math
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
@@ -13,7 +13,6 @@ from obliq.arrays import Floats, Indexes, Mask
 from obliq.data.provenance import Provenance
 from obliq.data.sample import Sample
 from obliq.data.values import for_kernels
-from obliq.data.variables import Variables
 from obliq.errors import ObliqError
 from obliq.studies.agreement.readings import Readings
 from obliq.studies.agreement.result import Exclusion, Repeatability
@@ -124,7 +123,7 @@ class Samples:
             n_omitted=len(self.omitted),
         )
         columns = {key: for_kernels(column) for key, column in columns.items()}
-        return Sample(columns, Variables(labels, source.scales), provenance)
+        return Sample(columns, source.variables._replace(labels=labels, notes=()), provenance)
 
 
 def _method_names(columns: dict[str, tuple[str, ...]]) -> dict[str, str]:
@@ -141,6 +140,7 @@ def _method_names(columns: dict[str, tuple[str, ...]]) -> dict[str, str]:
 
 def collect(readings: Readings) -> Samples:
     codes, firsts = _number_samples(readings)
+    readings = _shared_within_samples(readings, codes, firsts)
     x, y = (_means(values, codes, len(firsts)) for values in (readings.x, readings.y))
     of_x, of_y = readings.arguments
     others = [key for key in readings.rows.columns if key not in (*of_x, *of_y)]
@@ -170,11 +170,34 @@ def collect(readings: Readings) -> Samples:
             f"A study needs at least {FEWEST_SAMPLES} samples with a result by both methods, "
             f"and has {len(kept)}.{why} Check the columns, or add samples."
         )
+    clusters = readings.rows.columns.get("cluster")
+    if clusters is not None and (count := len(np.unique(clusters[firsts[kept]]))) < FEWEST_SAMPLES:
+        raise ObliqError(
+            f"A study needs at least {FEWEST_SAMPLES} clusters, and has {count}. "
+            "Leave out `cluster` to draw conclusions about these subjects or sites alone."
+        )
     paired = _paired_differences(readings, codes, x, y) if len(firsts) < len(codes) else None
     notes = _notes(readings, codes, ~is_excluded, paired is not None)
     return Samples(
         x.select(kept), y.select(kept), paired and paired.select(kept), firsts[kept], readings, excluded, omitted, notes
     )
+
+
+def _shared_within_samples(readings: Readings, codes: Indexes, firsts: Indexes) -> Readings:
+    """A sample has one cluster and one time, which are the first that its rows give."""
+    columns = dict(readings.rows.columns)
+    for key in columns.keys() & {"cluster", "time"}:
+        given, of_sample = columns[key], np.full(len(firsts), np.nan)
+        present = np.flatnonzero(~np.isnan(given))
+        owners, places = np.unique(codes[present], return_index=True)
+        of_sample[owners] = given[present[places]]
+        columns[key] = of_sample[codes]
+        if key == "cluster" and readings.ids and len(others := present[(columns[key] != given)[present]]):
+            raise ObliqError(
+                f"The sample {readings.ids[others[0]]!r} is in more than one cluster. Rows with one id are replicates: "
+                "give each sample an id of its own, or leave the ids out."
+            )
+    return readings._replace(rows=replace(readings.rows, columns=columns))
 
 
 def _reasons_to_omit(readings: Readings) -> dict[int, str]:

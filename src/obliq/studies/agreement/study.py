@@ -16,6 +16,7 @@ from obliq.methods.base import Method
 from obliq.methods.request import Interval, Rng
 from obliq.studies.agreement.bias import Allowance, BiasCurve, as_levels
 from obliq.studies.agreement.correlation import UNRELATED, Correlation
+from obliq.studies.agreement.dependence import find_dependence
 from obliq.studies.agreement.differences import (
     absolute_difference,
     difference_notes,
@@ -24,7 +25,7 @@ from obliq.studies.agreement.differences import (
 )
 from obliq.studies.agreement.errors import needs_errors, with_estimated_errors, with_given_errors
 from obliq.studies.agreement.identity import identity_tests
-from obliq.studies.agreement.linearity import cusum_test
+from obliq.studies.agreement.linearity import cusum_test, is_in_order_of_level
 from obliq.studies.agreement.outliers import FEWEST_SCREENED, find_outliers
 from obliq.studies.agreement.readings import read
 from obliq.studies.agreement.regression import Regression
@@ -49,6 +50,8 @@ def agreement(
     data: Any = None,
     counts: Any = None,
     omit: Any = None,
+    cluster: Any = None,
+    time: Any = None,
     through: None = None,
     log: None = None,
     interval: Interval | None = "auto",
@@ -75,10 +78,15 @@ def agreement(
         Ids, or the name of their column. Rows with one id are replicates.
     data, counts, omit, missing
         As for `fit`.
+    cluster : array_like or str, optional
+        The subject or site of each sample, where each gives several. Every interval and test allows for it.
+    time : array_like or str, optional
+        Numbers or dates that give the samples their order, if the rows do not.
     through, log : None
         Any value is refused: the study tests the intercept, in the results' own unit.
     interval : str or None
-        The kind of confidence interval of the line, as for `fit`.
+        The kind of confidence interval of the line, as for `fit`. By default, if neighbouring samples move together,
+        every interval and test allows for that. One that is asked for by name, other than "serial", does not.
     level : float
         The confidence level of every interval and test.
     resamples, rng : int, and int or numpy.random.Generator
@@ -97,7 +105,7 @@ def agreement(
 
     Notes
     -----
-    The samples are taken to be independent, and the relation straight; the CUSUM test checks the second. The limits of
+    The relation is taken to be straight, which the CUSUM test checks, and clusters to be independent. The limits of
     agreement assume normal differences whose mean and spread do not change with the level. A level passes only if the
     whole interval of its bias is within the allowable limit. Outliers are listed, and stay in the analysis.
 
@@ -108,6 +116,9 @@ def agreement(
 
     Bland, J. M. and Altman, D. G. (1999). Measuring agreement in method comparison studies. Statistical Methods in
     Medical Research 8, 135-160.
+
+    Bland, J. M. and Altman, D. G. (2007). Agreement between methods of measurement with multiple observations per
+    individual. Journal of Biopharmaceutical Statistics 17, 571-582.
 
     Examples
     --------
@@ -125,7 +136,8 @@ def agreement(
             "use the percent differences, with passing-bablok or weighted-deming."
         )
     kind = needs_errors(method)
-    readings = read(x, y, data, sample, counts, omit, missing, {} if kind else as_method(method).reading())
+    per_point = {} if kind else as_method(method).reading()
+    readings = read(x, y, data, sample, omit, missing, per_point, counts=counts, cluster=cluster, time=time)
     scale = readings.rows.scales.x
     if allowable is not None:
         allowable = in_unit(as_amount(allowable, "allowable"), scale.unit, "allowable", difference=True)
@@ -135,11 +147,12 @@ def agreement(
     chosen = with_estimated_errors(kind, samples) if kind else with_given_errors(as_method(method), samples)
     request = chosen.method.request(interval, level, resamples, rng)
     regression = Regression.of(chosen.method, chosen.sample, request)
-    banded, linearity = regression.with_band(), cusum_test(samples, request)
+    dependence = find_dependence(regression.estimate, request, samples.difference)
+    banded, linearity = regression.with_band(), cusum_test(samples, dependence, request)
     # In common designs the rank limits alone reject a true slope or intercept one time in eight, so both must reject.
     tested = [regression, banded] if interval == "auto" and banded is not regression else [regression]
     fit, level = regression.fit, request.level
-    correlation = Correlation.of(samples)
+    correlation = Correlation.of(samples, dependence)
     curve = BiasCurve(
         banded.fit, samples, allowance, bool(linearity.significant), correlation.is_clear, chosen.method.is_from_ranks
     )
@@ -153,8 +166,11 @@ def agreement(
         levels = curve.quartiles()
         notes.append("No decision levels were given, so the bias is shown at the quartiles of x.")
 
-    difference, percent = absolute_difference(samples, level), percent_difference(samples, level)
+    difference = absolute_difference(samples, dependence, level)
+    percent = percent_difference(samples, dependence, level)
     notes += [*curve.notes(levels), *difference_notes(samples, difference, percent)]
+    if dependence is not None and linearity.significant and is_in_order_of_level(samples, dependence):
+        notes.append("The samples are in order of level, so the curve may instead be a drift in time.")
     outliers = find_outliers(samples, level)
     return Agreement(
         fit=fit,
@@ -172,6 +188,8 @@ def agreement(
         n=fit.n,
         n_dropped=fit.n_dropped,
         n_omitted=fit.n_omitted,
+        n_clusters=int(dependence.labels.max()) + 1 if dependence and not dependence.is_serial else None,
+        effective_n=fit.effective_n,
         x_range=curve.x_range,
         allowable=allowance.absolute,
         allowable_percent=allowance.percent,
