@@ -35,6 +35,8 @@ def fit(
     method: Method | str,
     *,
     residuals: bool | None = None,
+    cluster: Any = None,
+    time: Any = None,
     interval: Interval | None = "auto",
     level: float = 0.95,
     resamples: int = 1999,
@@ -52,6 +54,8 @@ def fit(
         The line, as for `obliq.fit`.
     residuals : bool, optional
         Whether to add their panel underneath, within the room of `ax`. By default only a new figure has it.
+    cluster, time : array_like or str, optional
+        Which points belong together, or their order in time, as for `obliq.fit`.
     interval : str or None
         The kind of confidence interval, as for `obliq.fit`. ``"auto"`` is the method's default.
     level : float
@@ -86,7 +90,8 @@ def fit(
     True
     """
     kind = "fit" if (ax is None if residuals is None else residuals) else "band"
-    return _figure(kind, x, y, method, ax, data, interval=interval, level=level, resamples=resamples, rng=rng)
+    band = {"interval": interval, "level": level, "resamples": resamples, "rng": rng}
+    return _figure(kind, x, y, method, ax, data, cluster=cluster, time=time, **band)
 
 
 def residuals(x: Any, y: Any, method: Method | str, *, ax: Axes | None = None, **data: Unpack[Data]) -> Axes:
@@ -288,6 +293,8 @@ def error_ratio(
     y: Any,
     method: Method | str | None = None,
     *,
+    cluster: Any = None,
+    time: Any = None,
     interval: Interval | None = "auto",
     level: float = 0.95,
     resamples: int = 1999,
@@ -303,6 +310,8 @@ def error_ratio(
         The values, or names of columns in `data`.
     method : Method or str, optional
         A `Deming` method with uncorrelated errors, to mark on the curve. The classical lines are always marked.
+    cluster, time : array_like or str, optional
+        Which points belong together, or their order in time, as for `obliq.fit`.
     interval : str or None
         The kind of confidence interval, as for `obliq.fit`. ``"auto"`` is the method's default.
     level : float
@@ -337,7 +346,8 @@ def error_ratio(
     >>> ax.has_data()
     True
     """
-    return _figure("error-ratio", x, y, method, ax, data, interval=interval, level=level, resamples=resamples, rng=rng)
+    band = {"interval": interval, "level": level, "resamples": resamples, "rng": rng}
+    return _figure("error-ratio", x, y, method, ax, data, cluster=cluster, time=time, **band)
 
 
 def groups(

@@ -68,7 +68,7 @@ class ObliqRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.interval = interval
         self.level = level
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, cluster: Any = None, time: Any = None) -> Self:
         """Fit the line.
 
         Parameters
@@ -77,6 +77,8 @@ class ObliqRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             The one feature, with no missing values.
         y : array_like of shape (n,)
             The target.
+        cluster, time : array_like of shape (n,), optional
+            Which rows belong together, or their order in time. They change only the interval.
 
         Returns
         -------
@@ -90,7 +92,7 @@ class ObliqRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """
         features, target = validate_data(self, X, y, y_numeric=True, ensure_min_samples=1 + (self.through is None))
         options: dict[str, Any] = {name: getattr(self, name) for name in ("through", "log", "interval", "level")}
-        self.fit_ = fit(self._feature(features), target, self.method, **options)
+        self.fit_ = fit(self._feature(features), target, self.method, cluster=cluster, time=time, **options)
         self.coef_, self.intercept_ = np.array([self.fit_.slope]), self.fit_.intercept
         return self
 

@@ -10,6 +10,7 @@ from obliq.show.text import method_title, setting_facts, unit_facts
 
 _MOST_ROWS = 60
 _ROWS_AT_EACH_END = 10
+_COUNTS = {"n_clusters": "clusters", "effective_n": "effective n"}
 
 
 def describe_fits(fits: Fits) -> str:
@@ -38,11 +39,13 @@ def _rows(fits: Fits) -> list[list[str]]:
     limits = [f"{format_level(fits.level)} interval"] if fits.interval else []
     extras = [name for name in ("mswd", "scatter") if getattr(fits, name) is not None]
     dropped = [name for name in ("dropped", "omitted") if np.any(getattr(fits, f"n_{name}"))]
+    counts = {name: title for name, title in _COUNTS.items() if getattr(fits, name) is not None}
     rows = [
         [
             printable(", ".join(fits.key_names)) or "index",
             "n",
             *dropped,
+            *counts.values(),
             "slope",
             *limits,
             "intercept",
@@ -54,6 +57,7 @@ def _rows(fits: Fits) -> list[list[str]]:
     for index, fit in zip(shown.tolist(), fits._table(shown).iter_rows(named=True), strict=True):
         labels = list(fit.values())[: list(fit).index("slope")] or [index]
         row = [printable(", ".join(map(str, labels))), f"{fit['n']:,}", *(f"{fit['n_' + way]:,}" for way in dropped)]
+        row += [f"{fit[name]:,.0f}" if (fit[name] or 0) > 0 else "" for name in counts]
         for name in ("slope", "intercept"):
             ends = fit.get(f"{name}_low", np.nan), fit.get(f"{name}_high", np.nan)
             error = error_of(fit.get(f"{name}_se", np.nan), ends)

@@ -6,7 +6,7 @@ from html import escape
 from obliq.fitting.result import Fit
 from obliq.show.equation import equation
 from obliq.show.layout import printable
-from obliq.show.text import coefficient_rows, comparison_rows, fit_facts, slope_range_sentence
+from obliq.show.text import coefficient_rows, comparison_rows, fit_facts, in_clusters, slope_range_sentence
 from obliq.studies.which_line import LineComparison
 
 
@@ -19,7 +19,7 @@ def comparison_html(comparison: LineComparison) -> str:
     first = next(iter(comparison.fits.values()))
     assumed = ["assumes", *comparison.assumptions.values()]
     rows = [[*row, assumes] for row, assumes in zip(comparison_rows(comparison), assumed, strict=True)]
-    title = f"{first.y_name} against {first.x_name}, {comparison.n:,} points"
+    title = f"{first.y_name} against {first.x_name}, {comparison.n:,} points{in_clusters(comparison.n_clusters)}"
     return display(title, rows, [slope_range_sentence(comparison), comparison.verdict, *comparison.notes])
 
 

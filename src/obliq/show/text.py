@@ -130,7 +130,7 @@ def describe_comparison(comparison: LineComparison) -> str:
     if not math.isnan(comparison.r):
         facts.append(("r", format_number(comparison.r, min(1 - abs(comparison.r), 0.1))))
     return paragraphs(
-        labelled(facts + setting_facts(first.log, first.through, first.interval)),
+        labelled(facts + setting_facts(first.log, first.through, _intervals(comparison))),
         table_lines(comparison_rows(comparison)),
         ["What each line assumes", *labelled(comparison.assumptions.items())],
         [*wrap(slope_range_sentence(comparison)), *wrap(comparison.verdict)],
@@ -138,6 +138,19 @@ def describe_comparison(comparison: LineComparison) -> str:
     )
 
 
+def _intervals(comparison: LineComparison) -> str:
+    lines: dict[str, list[str]] = {}
+    for fit in comparison.fits.values():
+        if fit.interval:
+            lines.setdefault(fit.interval, []).append(fit.method)
+    return "; ".join(f"{name} for {', '.join(some)}" if len(lines) > 1 else name for name, some in lines.items())
+
+
+def in_clusters(n_clusters: int | None) -> str:
+    """To follow the number of points or samples."""
+    return f" in {n_clusters:,} {'cluster' if n_clusters == 1 else 'clusters'}" if n_clusters else ""
+
+
 def _points(fit: Fit) -> str:
-    used, others = f" in {fit.n_clusters:,} clusters" if fit.n_clusters else "", left_out(fit)
+    used, others = in_clusters(fit.n_clusters), left_out(fit)
     return f"{fit.n:,}{used or (others and ' used')}{others}"

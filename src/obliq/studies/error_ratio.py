@@ -28,6 +28,8 @@ class RatioCurve(NamedTuple):
     slope: Floats
     low: Floats
     high: Floats
+    intervals: list[str]
+    """The kinds that the limits are of. The default may be serial at some ratios only."""
     ends: list[Fit]
     """y on x and x on y, which the curve approaches."""
     marks: list[tuple[float, Fit]]
@@ -64,7 +66,8 @@ def slope_by_ratio(cloud: Cloud, fit_line: Callable[[Method], Fit]) -> RatioCurv
         fit_line(Deming(lam=ratios[0]))  # Every ratio was refused, so give the reason.
     slope, low, high = np.array([(fit.slope, *fit.slope_ci) if fit else (math.nan,) * 3 for fit in fits]).T
     ends = [fit for end in (YOnX(), XOnY()) if (fit := _fit_if_any(fit_line, end))]
-    return RatioCurve(ratios, slope, low, high, ends, marks)
+    intervals = sorted({fit.interval for fit in [*fits, *ends] if fit and fit.interval})
+    return RatioCurve(ratios, slope, low, high, intervals, ends, marks)
 
 
 def _fit_if_any(fit_line: Callable[[Method], Fit], method: Method) -> Fit | None:

@@ -1,7 +1,9 @@
 """The classical lines side by side, and whether the choice among them matters."""
 
 import math
+import re
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 from typing import Any
 
 from obliq.data.provenance import Missing
@@ -15,6 +17,7 @@ from obliq.methods.request import Interval, Request, Rng
 from obliq.studies.cloud import Cloud
 
 _LINES = (YOnX(), XOnY(), Orthogonal(), SMA(), Bisector())
+_COUNT = re.compile(r"(\d+(?:,\d{3})*)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +40,10 @@ class LineComparison:
         Pearson's correlation; about `through`, if that is given.
     n, n_dropped, n_omitted : int
         The points fitted, the rows with a missing value, and the rows that `omit` marks.
+    n_clusters : int or None
+        The number of clusters, if `cluster` was given.
+    effective_n : float or None
+        Where neighbours move together, the fewest independent points that the data are worth to any of the lines.
     notes : tuple of str
         What the reader should know.
 
@@ -56,6 +63,8 @@ class LineComparison:
     n: int
     n_dropped: int
     n_omitted: int
+    n_clusters: int | None
+    effective_n: float | None
     notes: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
@@ -99,8 +108,8 @@ def compare_lines(
     data, counts, omit, cluster, time, through, log, missing
         As for `fit`.
     interval : str or None
-        The kind of confidence interval, for all five lines. ``"auto"`` is ``"robust"``. A line that lacks the kind
-        asked for is given without one, with a note.
+        The kind of confidence interval, for all five lines. ``"auto"`` is ``"robust"``, or ``"serial"`` where
+        neighbours move together. A line that lacks the kind asked for is given without one, with a note.
     level : float
         The confidence level.
     resamples, rng : int, and int or numpy.random.Generator
@@ -133,19 +142,18 @@ def compare_lines(
     >>> [round(slope, 3) for slope in lines.slope_range], lines.choice_matters
     ([1.99, 1.995], False)
     """
-    name = YOnX.intervals[0] if interval == "auto" else interval
-    first = YOnX().request(name, level, resamples, rng)
+    first = YOnX().request(interval, level, resamples, rng)
     columns = {"counts": counts, "omit": omit, "cluster": cluster, "time": time}
     rows = read_rows(x, y, YOnX(), first, data=data, log=log, missing=missing, **columns)
+    first.check(rows.variables)
     cloud = Cloud.of(rows, through)
     sample = cloud.sample
 
     fits: dict[str, Fit] = {}
     refusals: dict[str, str] = {}
     for method in _LINES:
-        request = (
-            method.request(name, level, resamples, rng) if name in method.intervals else Request(None, first.level)
-        )
+        has_it = interval in ("auto", "serial", *method.intervals)
+        request = method.request(interval, level, resamples, rng) if has_it else Request(None, first.level)
         try:
             fits[method.name] = fit_rows(rows, method, request, through)
         except ObliqError as refusal:
@@ -154,11 +162,8 @@ def compare_lines(
         raise ObliqError(refusals[YOnX.name])
 
     notes = [*sample.variables.notes, *refusals.values()]
-    notes += [f"{fit.method} has no {name} interval." for fit in fits.values() if fit.interval != name]
-    for note in dict.fromkeys(
-        note for fit in fits.values() for note in fit.notes if note not in sample.variables.notes
-    ):
-        notes.append(f"{', '.join(name for name, fit in fits.items() if note in fit.notes)}: {note}")
+    notes += [f"{fit.method} has no {interval} interval." for fit in fits.values() if interval and not fit.interval]
+    notes += _shared_notes(fits, sample.variables.notes)
     ends = [fits[name].slope for name in (YOnX.name, XOnY.name) if name in fits]
     slope_range = min(ends), max(ends)
     choice_matters, verdict = _judge(fits, slope_range)
@@ -172,8 +177,24 @@ def compare_lines(
         n=cloud.moments.n,
         n_dropped=sample.provenance.n_dropped,
         n_omitted=sample.provenance.n_omitted,
+        n_clusters=next((fit.n_clusters for fit in fits.values() if fit.n_clusters), None),
+        effective_n=min((fit.effective_n for fit in fits.values() if fit.effective_n), default=None),
         notes=tuple(notes),
     )
+
+
+def _shared_notes(fits: dict[str, Fit], known: tuple[str, ...]) -> list[str]:
+    """Notes that differ only in their counts are given once, with the range of each count."""
+    kinds: dict[tuple[str, ...], dict[str, list[str]]] = {}
+    for name, fit in fits.items():
+        for parts in (_COUNT.split(note) for note in fit.notes if note not in known):
+            kinds.setdefault(tuple(parts[::2]), {})[name] = parts[1::2]
+    notes = []
+    for words, counts in kinds.items():
+        ordered = (sorted(each, key=lambda count: (len(count), count)) for each in zip(*counts.values(), strict=True))
+        ranges = [" to ".join(dict.fromkeys([each[0], each[-1]])) for each in ordered]
+        notes.append(f"{', '.join(counts)}: {''.join(chain(*zip_longest(words, ranges, fillvalue='')))}")
+    return notes
 
 
 def _judge(fits: dict[str, Fit], slope_range: tuple[float, float]) -> tuple[bool | None, str]:

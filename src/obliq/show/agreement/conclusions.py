@@ -24,6 +24,7 @@ def title(study: Agreement) -> str:
 def conclusions(study: Agreement) -> list[Conclusion]:
     return [
         *_verdicts(study),
+        *([Conclusion("Dependence", _dependence(study))] if study.n_clusters or study.effective_n else []),
         Conclusion("Line", _line(study)),
         Conclusion("Differences", _differences(study)),
         Conclusion("Linearity", _linearity(study)),
@@ -47,6 +48,15 @@ def _verdicts(study: Agreement) -> list[Conclusion]:
     if found and study.linearity.significant:
         return [*found, Conclusion("Caution", "These verdicts rest on a straight line, which the data do not follow.")]
     return found
+
+
+def _dependence(study: Agreement) -> str:
+    if study.n_clusters:
+        return f"The samples come in {study.n_clusters:,} clusters. The intervals and tests allow for that."
+    return (
+        f"Neighbouring samples move together, so the {study.n:,} are worth about {study.effective_n:,.0f} independent "
+        "ones. The intervals and tests allow for that."
+    )
 
 
 def _line(study: Agreement) -> str:
@@ -109,7 +119,8 @@ def _outliers(study: Agreement) -> str:
 
 def _excluded(study: Agreement) -> str:
     rows = "1 row lacks" if study.n_dropped == 1 else f"{study.n_dropped:,} rows lack"
-    lacking = f"{rows} a result. " if study.n_dropped else ""
+    what = "a result" + ", or a cluster" * bool(study.n_clusters) + ", or a time" * bool(study.input.time_column)
+    lacking = f"{rows} {what}. " if study.n_dropped else ""
     omitted = "1 row is" if study.n_omitted == 1 else f"{study.n_omitted:,} rows are"
     return lacking + f"{omitted} omitted, as asked. " * bool(study.n_omitted) + f"{study.n:,} samples were used."
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from obliq.data.omit import NO_REASON
 from obliq.show.layout import printable, short_label
 from obliq.show.numbers import format_level, format_number, format_range
-from obliq.show.text import method_title
+from obliq.show.text import in_clusters, method_title
 from obliq.studies.agreement.result import Agreement, Difference, Limits, Test
 
 Rows = list[list[str]]
@@ -155,7 +155,12 @@ def settings(study: Agreement) -> Facts:
         ("Unit", study.fit.x_unit),
         ("Ids", source.sample_column),
         ("Counts", source.counts_column),
-        ("Samples", f"{study.n:,}, with x from {study.x_range[0]:.6g} to {study.x_range[1]:.6g}"),
+        ("Clusters", source.cluster_column),
+        ("Time", source.time_column),
+        (
+            "Samples",
+            f"{study.n:,}{in_clusters(study.n_clusters)}, with x from {study.x_range[0]:.6g} to {study.x_range[1]:.6g}",
+        ),
         ("Method", method_title(fit)),
         ("Intervals", f"{format_level(study.level)}; {intervals}; {drawn}seed {study.seed}"),
         ("Allowable", allowance(study) or "not given"),

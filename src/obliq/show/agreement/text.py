@@ -3,6 +3,7 @@
 from obliq.show.agreement import tables
 from obliq.show.agreement.conclusions import conclusions, title
 from obliq.show.layout import labelled, note_lines, paragraphs, table_lines, wrap
+from obliq.show.text import in_clusters
 from obliq.studies.agreement.result import Agreement
 
 _MOST_LISTED = 20
@@ -22,7 +23,7 @@ def describe_agreement(study: Agreement) -> str:
     remark = tables.rank_limits_remark(study)
     excluded = [line for row in tables.excluded_rows(study, _MOST_LISTED)[1:] for line in wrap(_joined(row))]
     return paragraphs(
-        wrap(f"{title(study)}: {study.n:,} samples"),
+        wrap(f"{title(study)}: {study.n:,} samples{in_clusters(study.n_clusters)}"),
         labelled(found),
         [
             *_headed(f"Regression by {study.fit.method}, tested against y = x", tables.regression_rows(study)),

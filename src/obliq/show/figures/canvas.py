@@ -15,6 +15,7 @@ from obliq.arrays import Floats
 from obliq.core.line import Points, direction_of
 from obliq.data.scales import Scale, Scales
 from obliq.fitting.result import Fit
+from obliq.show.figures.labels import clusters_remark
 from obliq.show.figures.style import GREY, INK, SMALL, legend, tidy
 from obliq.show.numbers import format_level
 
@@ -98,7 +99,7 @@ class Canvas:
         if fit.interval == "rank":
             self.remark("no band: it needs the bootstrap interval")
             return
-        name = f"{format_level(fit.level)} band ({fit.interval})"
+        name = f"{format_level(fit.level)} band ({fit.interval}{clusters_remark(fit)})"
         if not np.isfinite(fit.slope_ci).all():
             self.remark(f"{name}: {'too few points' if math.isnan(fit.slope_ci[0]) else 'unbounded'}")
             return

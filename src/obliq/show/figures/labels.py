@@ -48,6 +48,11 @@ def slope_words(slope: float) -> str:
     return {math.inf: "vertical", 0.0: "horizontal"}.get(abs(slope), f"slope {slope:.4g}".replace("-", "−"))
 
 
+def clusters_remark(fit: Fit) -> str:
+    """To follow the name of its interval."""
+    return f", by {fit.n_clusters:,} clusters" if fit.n_clusters else ""
+
+
 def line_words(fit: Fit) -> str:
     return f"{fit.method}: {slope_words(fit.slope)}"
 

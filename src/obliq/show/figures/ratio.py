@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from obliq.show.figures.canvas import span_of
-from obliq.show.figures.labels import label_axes, line_words, set_title, shortened
+from obliq.show.figures.labels import clusters_remark, label_axes, line_words, set_title, shortened
 from obliq.show.figures.style import BLUE, GREY, INK, PURPLE, VERMILION, legend, line_style, tidy
 from obliq.show.numbers import format_level
 from obliq.studies.cloud import Cloud
@@ -20,8 +20,9 @@ def draw_error_ratio(ax: Axes, cloud: Cloud, curve: RatioCurve) -> None:
     bottom, top = _slope_span(curve)
     ax.set(xscale="log", xlim=(curve.lam[0], curve.lam[-1]), ylim=(bottom, top))
     ax.plot(curve.lam, curve.slope, color=BLUE, linewidth=1.8, zorder=3, label="deming")
-    if interval := curve.ends[0].interval:
-        name = f"{format_level(curve.ends[0].level)} interval ({interval})"
+    if curve.intervals:
+        first = curve.ends[0]
+        name = f"{format_level(first.level)} interval ({' or '.join(curve.intervals)}{clusters_remark(first)})"
         bounded, unbounded = np.isfinite(curve.low), np.isinf(curve.low)
         if bounded.any():
             low, high = np.clip([curve.low, curve.high], 2 * bottom - top, 2 * top - bottom)

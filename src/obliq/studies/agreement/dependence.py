@@ -11,7 +11,7 @@ from obliq.methods.base import Estimate
 from obliq.methods.request import Request
 
 # A block is this many times as long as the run of samples that is worth one independent one.
-_BLOCK_LENGTHS = 4
+_BLOCK_LENGTHS = 5
 _FEWEST_BLOCKS, _MOST_BLOCKS = 4, 30
 
 
@@ -86,6 +86,7 @@ def find_dependence(estimate: Estimate, request: Request, differences: Floats) -
         count = min(max(int(n / (_BLOCK_LENGTHS * samples_per_point)), _FEWEST_BLOCKS), _MOST_BLOCKS, n)
         return Dependence(places * count // n, places)
 
+    correlation += (2 + 5 * correlation) / n  # A sample's correlation is too low by about this.
     # The differences may have a longer memory than the correlation of neighbours shows.
     as_autoregressive = (1 + correlation) / max(1 - correlation, 0.01)
     return blocks(max(as_autoregressive, blocks(as_autoregressive).inflation(differences)))

@@ -64,5 +64,9 @@ def _joint_test(regression: Regression, size: float) -> Test:
     quantile, df = known.height_margin / known.height_se, float(regression.estimate.df)
     if not math.isnan(quantile):
         df = float(stdtridf((1 + level) / 2, quantile))
-    p_value = float(fdtrc(2, df, z * z / 2))
+    statistic = z * z / 2
+    if regression.fit.n_clusters or regression.fit.effective_n:  # Hotelling's T², since the sets of samples may be few.
+        df = max(df - 1, 1.0)
+        statistic *= df / (df + 1)
+    p_value = float(fdtrc(2, df, statistic))
     return Test(p_value, p_value < 1 - level)
