@@ -62,8 +62,10 @@ def _of_blocks(
 
 
 def _wider(one: Uncertainty, other: Uncertainty) -> Uncertainty:
-    """Limits that hold both, with the standard errors of whichever knows the slope less well."""
-    return one.holding(other).unless(other.slope_se > one.slope_se, other.holding(one))
+    """Limits that hold both, with the standard errors of whichever knows slope and height together less well."""
+    with np.errstate(all="ignore"):
+        is_other = np.divide(other.slope_se, one.slope_se) > np.divide(one.height_se, other.height_se)
+    return one.holding(other).unless(is_other, other.holding(one))
 
 
 def _variance_ratio(found: Uncertainty, independent: Uncertainty) -> Any:
