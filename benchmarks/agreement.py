@@ -1,4 +1,7 @@
-"""A method-comparison study on simulated data: `speed` beside R's mcr, or `errors [STUDIES]` for sizes and coverage."""
+"""A method-comparison study on simulated data.
+
+`speed` times it beside R's mcr. `errors [STUDIES]` and `dependent [STUDIES]` give the tests' sizes and the coverage.
+"""
 
 import sys
 import tempfile
@@ -15,7 +18,7 @@ import obliq
 
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "tests" / "helpers"))
-from simulated_agreement import Design, error_rates  # noqa: E402
+from simulated_agreement import Design, Sensor, Subjects, error_rates  # noqa: E402
 
 EVEN, RELATIVE = {}, {"sd": 0, "cv": 0.04, "levels": (5, 500)}
 GAPS = {"replicates": 3, "gaps": 0.4, "y_error": 2}
@@ -37,12 +40,37 @@ MCR = (
 )
 
 
-def errors(studies=2000):
+UNEQUAL = Subjects(sizes=(2, 3, 4, 6, 30, 10, 1, 15, 5, 3, 8, 20))
+DEPENDENT = [
+    ("sensor, 500 hours", Sensor(), {}),
+    ("sensor, 72 hours", Sensor(n=72), {}),
+    ("20 subjects of 8", Subjects(), {}),
+    ("the same, with `cluster`", Subjects(), {"cluster": Subjects().labels}),
+    ("12 subjects of 1 to 30, with `cluster`", UNEQUAL, {"cluster": UNEQUAL.labels}),
+]
+
+
+def print_header():
     print(f"| Data | Line | {' | '.join(COLUMNS)} |\n|---|---|{'---|' * len(COLUMNS)}")
+
+
+def print_rates(name, method, rates):
+    cells = (f"{100 * rates[column]:.1f}" if column in rates else "" for column in COLUMNS)
+    print(f"| {name} | {method} | {' | '.join(cells)} |", flush=True)
+
+
+def dependent(studies=400):
+    print_header()
+    for method in ("passing-bablok", "deming"):
+        for seed, (name, design, options) in enumerate(DEPENDENT):
+            print_rates(name, method, error_rates(design, method, studies, seed, resamples=99, **options))
+
+
+def errors(studies=2000):
+    print_header()
     for seed, (name, design, method) in enumerate([*DESIGNS, LARGE]):
         rates = error_rates(design, method, studies // 4 if design is LARGE[1] else studies, seed, resamples=399)
-        cells = (f"{100 * rates[column]:.1f}" if column in rates else "" for column in COLUMNS)
-        print(f"| {name} | {method} | {' | '.join(cells)} |", flush=True)
+        print_rates(name, method, rates)
 
 
 def speed():
@@ -71,4 +99,5 @@ def speed():
 
 
 if __name__ == "__main__":
-    {"speed": speed, "errors": errors}[sys.argv[1] if sys.argv[1:] else "speed"](*map(int, sys.argv[2:]))
+    jobs = {"speed": speed, "errors": errors, "dependent": dependent}
+    jobs[sys.argv[1] if sys.argv[1:] else "speed"](*map(int, sys.argv[2:]))

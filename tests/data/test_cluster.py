@@ -108,6 +108,20 @@ def test_the_command_hands_files_to_the_workers(client, frame, tmp_path, command
     assert "a scheduler cannot help" in command(*fit, "theil-sen", *remote)[2]
 
 
+def test_the_command_hands_clusters_and_times_to_the_workers(client, frame, tmp_path, command):
+    for plot, rows in frame.assign(hour=frame.index, y=frame.y + np.sin(frame.index / 40)).groupby("plot"):
+        rows.to_csv(tmp_path / f"{plot}.csv", index=False)
+    fit = ["fit", tmp_path, "-x", "x", "-y", "y", "--json"]
+    for flags, field in ((["--cluster", "site"], "n_clusters"), (["--time", "hour"], "effective_n")):
+        for way in ([], ["--method", "sma"], ["--method", "sma", "--by", "plot"]):
+            found, expected = (
+                json.loads(command(*fit, *flags, *way, *where)[1])[field]
+                for where in (["--scheduler", client.scheduler.address], [])
+            )
+            np.testing.assert_allclose(found, expected, rtol=1e-5)
+            assert np.max(found) < 3000
+
+
 def test_workers_check_files_against_each_other(client, tmp_path, command):
     (tmp_path / "0.csv").write_text("x,y\n")
     (tmp_path / "1.csv").write_text("x,y\n1,10%\n2,21%\n3,29%\n")

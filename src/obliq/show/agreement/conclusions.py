@@ -98,7 +98,7 @@ def _differences(study: Agreement) -> str:
 def _linearity(study: Agreement) -> str:
     test = study.linearity
     if test.significant is None:
-        return "Not tested: too few points lie off the line."
+        return f"Not tested: too few {'clusters' if study.n_clusters else 'points'} lie off the line."
     found = f"(largest CUSUM {test.max_cusum:.4g}, {_p(test)})"
     if test.significant:
         return f"The points depart from a straight line {found}, so the line and its bias may mislead."

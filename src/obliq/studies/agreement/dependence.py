@@ -36,6 +36,14 @@ class Dependence(NamedTuple):
         """One less than the number of sets, which counts for less if their sizes differ (Kish 1965)."""
         return max(len(self.labels) ** 2 / float(self.sizes @ self.sizes) - 1, 1.0)
 
+    @classmethod
+    def of_blocks(cls, places: Indexes, count: int) -> "Dependence":
+        return cls(places * min(count, len(places)) // len(places), places)
+
+    def in_at_least(self, count: int) -> "Dependence":
+        """With shorter blocks, if there are fewer than this. Clusters stay as they are."""
+        return self if self.places is None else self.of_blocks(self.places, max(count, len(self.sizes)))
+
     def select(self, rows: Mask | Indexes) -> "Dependence":
         return Dependence(_numbered(self.labels[rows]), None if self.places is None else self.places[rows])
 
@@ -83,8 +91,8 @@ def find_dependence(estimate: Estimate, request: Request, differences: Floats) -
     places = np.arange(n) if order.rows is None else np.argsort(order.rows)
 
     def blocks(samples_per_point: float) -> Dependence:
-        count = min(max(int(n / (_BLOCK_LENGTHS * samples_per_point)), _FEWEST_BLOCKS), _MOST_BLOCKS, n)
-        return Dependence(places * count // n, places)
+        count = int(n / (_BLOCK_LENGTHS * samples_per_point))
+        return Dependence.of_blocks(places, min(max(count, _FEWEST_BLOCKS), _MOST_BLOCKS))
 
     correlation += (2 + 5 * correlation) / n  # A sample's correlation is too low by about this.
     # The differences may have a longer memory than the correlation of neighbours shows.

@@ -61,6 +61,14 @@ def difference_notes(samples: Samples, absolute: Difference, percent: Difference
     return notes
 
 
+def independent_note(published: Difference) -> str:
+    """What other programs print, for dependent samples."""
+    return (
+        "The formulas for independent samples would give the mean difference the interval {:.4g} to {:.4g}, and the "
+        "limits of agreement {:.4g} to {:.4g}."
+    ).format(*published.mean_ci, *published.limits)
+
+
 def _difference(
     samples: Samples, values: Floats, unit: Floats, dependence: Dependence | None, level: float
 ) -> Difference:

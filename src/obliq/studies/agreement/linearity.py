@@ -19,6 +19,9 @@ from obliq.studies.agreement.samples import Samples
 _METHOD = PassingBablok()
 _FEWEST_OFF_THE_LINE = 6
 _MOST_DRAWS, _MOST_REDRAWN, _MOST_DEPENDENT_REDRAWN = 999, 200, 1000
+# A curve adds to the correlation of neighbours, so blocks that are sized by it would be too few to show the curve.
+_FEWEST_BLOCKS = 12
+# The rank correlation of order and level above which the samples count as sorted.
 _IN_ORDER = 0.9
 # The largest of n steps of a walk falls short of a continuous one's by this many steps: −ζ(½)/√(2π).
 _SHORTFALL = 0.5826
@@ -47,7 +50,10 @@ def cusum_test(samples: Samples, dependence: Dependence | None, request: Request
         # Here the statistic grows with the number of samples in a set, so it is taken from the part as well.
         rows = np.lexsort((y, x))[:: 1 + len(x) // _MOST_DEPENDENT_REDRAWN]
         line = line_through(_METHOD, x[rows], y[rows]) or line
-        observed, labels = _standardised(*_cusum(line, x[rows], y[rows], size)), dependence.select(rows).labels
+        observed = _standardised(*_cusum(line, x[rows], y[rows], size))
+        labels = dependence.in_at_least(_FEWEST_BLOCKS).select(rows).labels
+        if 0.5 ** labels.max() > 1 - request.level:  # So few clusters have too few mirrorings ever to reject.
+            return Linearity(math.nan, None, largest, above, below)
     points = np.array([x[rows], y[rows]])
     mirrored = 2 * np.array(line.project(x[rows], y[rows], -line.slope, 1.0)) - points
 

@@ -50,7 +50,9 @@ class Regression:
                 "Check the columns, or add samples at other levels."
             )
         fit = assemble(estimate, request)
-        return cls(fit, estimate, request if fit.interval == "serial" else request.named(fit.interval))
+        return cls(
+            fit, estimate, request if fit.interval == "serial" or fit.n_clusters else request.named(fit.interval)
+        )
 
     def with_band(self) -> "Regression":
         """The same line with an interval that has a band, which the rank interval has not."""

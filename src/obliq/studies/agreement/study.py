@@ -20,6 +20,7 @@ from obliq.studies.agreement.dependence import find_dependence
 from obliq.studies.agreement.differences import (
     absolute_difference,
     difference_notes,
+    independent_note,
     percent_difference,
     percent_differences,
 )
@@ -169,6 +170,8 @@ def agreement(
     difference = absolute_difference(samples, dependence, level)
     percent = percent_difference(samples, dependence, level)
     notes += [*curve.notes(levels), *difference_notes(samples, difference, percent)]
+    if dependence is not None:
+        notes.append(independent_note(absolute_difference(samples, None, level)))
     if dependence is not None and linearity.significant and is_in_order_of_level(samples, dependence):
         notes.append("The samples are in order of level, so the curve may instead be a drift in time.")
     outliers = find_outliers(samples, level)
