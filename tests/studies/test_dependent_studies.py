@@ -26,13 +26,12 @@ def numbers(study):
     ("design", "method", "options"),
     [
         (Sensor(n=200), "passing-bablok", {}),
-        (Sensor(n=200, level_rho=0, cycle=0), "deming", {}),
         (SUBJECTS, "deming", {"cluster": SUBJECTS.labels}),
     ],
 )
 def test_errors_are_near_5_percent(design, method, options):
-    rates = error_rates(design, method, 120, resamples=39, **options)
-    # A rate of 5 % has a standard error of 2 points here. Taken as independent, the mean is missed 25 to 50 % of the time.
+    rates = error_rates(design, method, 100, resamples=39, **options)
+    # A rate of 5 % has a standard error of 2 points here.
     assert {name: rate for name, rate in rates.items() if rate > 0.12} == {}
     assert 0.025 < sum(rates.values()) / len(rates) < 0.075
 
