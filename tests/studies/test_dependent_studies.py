@@ -109,7 +109,13 @@ def test_a_curve_is_still_found(rng):
     assert study.linearity.significant
     assert "may instead be a drift" in " ".join(study.notes)
     series = (Sensor().draw(rng) for _ in range(10))
-    assert sum(obliq.agreement(x, y + (y - 170) ** 2 / 300, "deming").linearity.significant for x, y in series) >= 8
+    assert (
+        sum(
+            obliq.agreement(x, y + (y - 170) ** 2 / 300, "deming", resamples=99).linearity.significant
+            for x, y in series
+        )
+        >= 8
+    )
 
 
 def test_series_that_wander_on_their_own_are_seldom_taken_as_related(rng):

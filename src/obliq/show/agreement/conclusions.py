@@ -24,7 +24,7 @@ def title(study: Agreement) -> str:
 def conclusions(study: Agreement) -> list[Conclusion]:
     return [
         *_verdicts(study),
-        *([Conclusion("Dependence", _dependence(study))] if study.n_clusters or study.effective_n else []),
+        *([Conclusion("Samples", _dependence(study))] if study.n_clusters or study.effective_n else []),
         Conclusion("Line", _line(study)),
         Conclusion("Differences", _differences(study)),
         Conclusion("Linearity", _linearity(study)),
