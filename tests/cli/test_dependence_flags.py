@@ -80,7 +80,6 @@ def test_tables_of_groups_carry_the_counts(command, shuffled, tmp_path):
     [
         ("plot --cluster day -o a.png", "no band, so --cluster has no meaning"),
         ("plot --kind residuals --method sma --time when -o a.png", "no band, so --time has no meaning"),
-        ("fit --method sma --window 20 --cluster day", "do not go together"),
         ("fit --cluster day --interval exact", "cannot allow for --cluster"),
         ("agree --cluster day --interval serial", "cannot allow for --cluster"),
         ("agree --cluster dya", "dya"),

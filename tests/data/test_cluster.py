@@ -109,7 +109,7 @@ def test_the_command_hands_files_to_the_workers(client, frame, tmp_path, command
 
 
 def test_the_command_hands_clusters_and_times_to_the_workers(client, frame, tmp_path, command):
-    for plot, rows in frame.assign(hour=frame.index, y=frame.y + np.sin(frame.index / 40)).groupby("plot"):
+    for plot, rows in frame.assign(hour=frame.index, y=frame.y + np.sin(frame.index / 700)).groupby("plot"):
         rows.to_csv(tmp_path / f"{plot}.csv", index=False)
     fit = ["fit", tmp_path, "-x", "x", "-y", "y", "--json"]
     for flags, field in ((["--cluster", "site"], "n_clusters"), (["--time", "hour"], "effective_n")):
