@@ -9,6 +9,7 @@ from obliq.studies.agreement.outliers import FEWEST_SCREENED
 from obliq.studies.agreement.result import Agreement, CoefficientTest, Test
 
 _IDS_NAMED = 5
+_NEARLY_ALL = 0.9
 
 
 class Conclusion(NamedTuple):
@@ -53,6 +54,8 @@ def _verdicts(study: Agreement) -> list[Conclusion]:
 def _dependence(study: Agreement) -> str:
     if study.n_clusters:
         return f"The samples come in {study.n_clusters:,} clusters. The intervals and tests allow for that."
+    if (study.effective_n or 0) > _NEARLY_ALL * study.n:
+        return "Neighbouring samples may move together a little. The intervals and tests allow for that."
     return (
         f"Neighbouring samples move together, so the {study.n:,} are worth about {study.effective_n:,.0f} independent "
         "ones. The intervals and tests allow for that."
