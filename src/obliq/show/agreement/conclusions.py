@@ -9,6 +9,7 @@ from obliq.studies.agreement.outliers import FEWEST_SCREENED
 from obliq.studies.agreement.result import Agreement, CoefficientTest, Test
 
 _IDS_NAMED = 5
+_NEARLY_ALL = 0.9
 
 
 class Conclusion(NamedTuple):
@@ -24,6 +25,7 @@ def title(study: Agreement) -> str:
 def conclusions(study: Agreement) -> list[Conclusion]:
     return [
         *_verdicts(study),
+        *([Conclusion("Samples", _dependence(study))] if study.n_clusters or study.effective_n else []),
         Conclusion("Line", _line(study)),
         Conclusion("Differences", _differences(study)),
         Conclusion("Linearity", _linearity(study)),
@@ -47,6 +49,17 @@ def _verdicts(study: Agreement) -> list[Conclusion]:
     if found and study.linearity.significant:
         return [*found, Conclusion("Caution", "These verdicts rest on a straight line, which the data do not follow.")]
     return found
+
+
+def _dependence(study: Agreement) -> str:
+    if study.n_clusters:
+        return f"The samples come in {study.n_clusters:,} clusters. The intervals and tests allow for that."
+    if (study.effective_n or 0) > _NEARLY_ALL * study.n:
+        return "Neighbouring samples may move together a little. The intervals and tests allow for that."
+    return (
+        f"Neighbouring samples move together, so the {study.n:,} are worth about {study.effective_n:,.0f} independent "
+        "ones. The intervals and tests allow for that."
+    )
 
 
 def _line(study: Agreement) -> str:
@@ -88,7 +101,7 @@ def _differences(study: Agreement) -> str:
 def _linearity(study: Agreement) -> str:
     test = study.linearity
     if test.significant is None:
-        return "Not tested: too few points lie off the line."
+        return f"Not tested: too few {'clusters' if study.n_clusters else 'points'} lie off the line."
     found = f"(largest CUSUM {test.max_cusum:.4g}, {_p(test)})"
     if test.significant:
         return f"The points depart from a straight line {found}, so the line and its bias may mislead."
@@ -109,7 +122,8 @@ def _outliers(study: Agreement) -> str:
 
 def _excluded(study: Agreement) -> str:
     rows = "1 row lacks" if study.n_dropped == 1 else f"{study.n_dropped:,} rows lack"
-    lacking = f"{rows} a result. " if study.n_dropped else ""
+    what = "a result" + ", or a cluster" * bool(study.n_clusters) + ", or a time" * bool(study.input.time_column)
+    lacking = f"{rows} {what}. " if study.n_dropped else ""
     omitted = "1 row is" if study.n_omitted == 1 else f"{study.n_omitted:,} rows are"
     return lacking + f"{omitted} omitted, as asked. " * bool(study.n_omitted) + f"{study.n:,} samples were used."
 

@@ -50,7 +50,9 @@ class Regression:
                 "Check the columns, or add samples at other levels."
             )
         fit = assemble(estimate, request)
-        return cls(fit, estimate, request if fit.interval == "serial" else request.named(fit.interval))
+        return cls(
+            fit, estimate, request if fit.interval == "serial" or fit.n_clusters else request.named(fit.interval)
+        )
 
     def with_band(self) -> "Regression":
         """The same line with an interval that has a band, which the rank interval has not."""
@@ -76,6 +78,7 @@ class Regression:
             found = known.at_level(level) if known.resolves(level) else _NO_BOUNDS
         elif request.interval in (*RESAMPLING, _RANDOM_GROUPS):
             df = _GROUPS - 1 if request.interval == _RANDOM_GROUPS else estimate.df
+            df = self.fit.n_clusters - 1 if self.fit.n_clusters else df
             found = symmetric(Spread(known.slope_se, known.pivot, known.height_se), t_quantile(level, df))
         else:
             found = measure(estimate, request)[0]
