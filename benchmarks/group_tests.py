@@ -1,6 +1,6 @@
-"""How often each 5 % test between groups rejects, in simulated studies in which nothing differs.
+"""How often each 5 % test between groups rejects, in simulated studies: with nothing to find, and with a difference.
 
-python benchmarks/group_tests.py [RUNS]
+python benchmarks/group_tests.py [RUNS [METHOD ...]]
 """
 
 import sys
@@ -11,23 +11,42 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "helpers"))
 from simulated_groups import TESTS, rejections
 
-DESIGNS = {
-    "3 of 30": ([30] * 3, {}),
-    "2 of 10": ([10] * 2, {}),
-    "6 of 15": ([15] * 6, {}),
-    "10 of 6": ([6] * 10, {}),
-    "3 of 30, r near 0.4": ([30] * 3, {"noise": 1.5}),
-    "3 of 30, heavy tails": ([30] * 3, {"heavy": True}),
+CV = {"power": 1, "noise": 0.08}
+ONE_LINE = {
+    "even, 3 of 25": ([25] * 3, {}),
+    "even, 10 of 7": ([7] * 10, {}),
+    "heavy tails, unequal scatter, 6 to 50": ([6, 15, 50], {"heavy": True, "unequal": 2.5, "noise": 0.15}),
+    "rounded, 2 of 40": ([40] * 2, {"step": 0.5}),
+    "constant CV, 3 of 40": ([40] * 3, {"levels": 0.9, **CV}),
+    "constant CV, 7 of 6 to 60": ([6, 8, 12, 15, 20, 30, 60], {"levels": 0.7, **CV}),
+    "AR(1) 0.7, 3 of 80": ([80] * 3, {"persistence": 0.7}),
+    "8 and 15 clusters of 6": ([8, 15], {"repeats": 6}),
+    "20 specimens in each of 3": ([20] * 3, {"shared": True}),
+}
+DIFFERENT = {
+    "even, 3 of 25": ("slope", [25] * 3, {"steeper": 1.25}),
+    "even, 2 of 10": ("slope", [10] * 2, {"steeper": 1.5}),
+    "even, log-normal levels, 3 of 25": ("slope", [25] * 3, {"steeper": 1.15, "levels": 0.7, "noise": 0.15}),
+    "even, 4 of 12": ("elevation", [12] * 4, {"higher": 0.55}),
 }
 
 
-def main(runs):
-    rng = np.random.default_rng(2027)
-    print(f"| Groups | {' | '.join(TESTS)} |\n{'|---' * (len(TESTS) + 1)}|")
-    for name, (sizes, shape) in DESIGNS.items():
-        both = [100 * rejections(rng, method, sizes, runs, **shape) for method in ("sma", "orthogonal")]
-        print(f"| {name} | {' | '.join(f'{sma:.1f}, {ma:.1f}' for sma, ma in zip(*both, strict=True))} |", flush=True)
+def cell(own, published, method):
+    """The published formulas' figure is in brackets."""
+    return f"{100 * own:.1f}" + (f" ({100 * published:.0f})" if method in ("sma", "orthogonal") else "")
+
+
+def main(runs, methods):
+    for method in methods:
+        rng = np.random.default_rng(2027)
+        print(f"| {method} | {' | '.join(TESTS)} |\n{'|---' * (len(TESTS) + 1)}|")
+        for name, (sizes, design) in ONE_LINE.items():
+            own, published = rejections(rng, method, sizes, runs, **design)
+            print(f"| {name} | {' | '.join(cell(own[k], published[k], method) for k in TESTS)} |", flush=True)
+        for name, (test, sizes, design) in DIFFERENT.items():
+            own, published = rejections(rng, method, sizes, runs, **design)
+            print(f"Power for {test}, {name}: {cell(own[test], published[test], method)}", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 2000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 1000, sys.argv[2:] or ["sma", "y-on-x", "deming", "passing-bablok"])

@@ -346,6 +346,8 @@ def groups(
     method: Method | str,
     *,
     by: Any,
+    cluster: Any = None,
+    time: Any = None,
     level: float = 0.95,
     ax: Axes | None = None,
     **data: Unpack[Data],
@@ -357,9 +359,11 @@ def groups(
     x, y : array_like or str
         The values, or names of columns in `data`.
     method : Method or str
-        ``"sma"`` or ``"orthogonal"``.
+        Any line, as for `obliq.fit`.
     by : array_like or str, or a list of those
         Each point's group, or the name of a column. Several make a group of each combination.
+    cluster, time : array_like or str, optional
+        As for `obliq.compare_groups`.
     level : float
         The confidence level of the test that the slopes differ.
     ax : matplotlib.axes.Axes, optional
@@ -390,7 +394,7 @@ def groups(
     True
     """
     _check_keywords(data)
-    study = study_groups(x, y, method, by, interval=None, level=level, **data)
+    study = study_groups(x, y, method, by, cluster=cluster, time=time, level=level, **data)
     draw_groups(ax := axes_or_new(ax, SIZE), study)
     return ax
 

@@ -1,14 +1,14 @@
 """The tests between groups, against smatr's numbers, their definitions worked on the points, and simulation."""
 
 import json
-from dataclasses import astuple
+from functools import partial
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from conftest import ROOT
 from pytest import approx  # noqa: PT013
-from simulated_groups import SLOPE, TESTS, groups_on_a_line, rejections
+from simulated_groups import SLOPE, groups_on_a_line
 
 import obliq
 from obliq import ObliqError, compare_groups
@@ -21,7 +21,8 @@ both_methods = pytest.mark.parametrize("method", ["sma", "orthogonal"])
 
 def numbers(found):
     tests = found.slopes_equal, found.elevation, found.shift
-    return [found.common_slope, *found.common_slope_ci, *(test.statistic for test in tests)]
+    statistics = [statistic for test in tests for statistic in (test.statistic, test.verdict_statistic)]
+    return [found.common_slope, *found.common_slope_ci, *statistics]
 
 
 def assert_matches(got, wanted, rtol):
@@ -35,20 +36,14 @@ def assert_matches(got, wanted, rtol):
 @pytest.mark.parametrize("case", json.loads((GENERATED / "groups.json").read_text()), ids=lambda case: case["id"])
 def test_smatr(case):
     keywords = {"by": case["group"], "test_slope": case["test_slope"], "level": case["level"]}
-    found = compare_groups(case["x"], case["y"], case["method"], data=GENERATED / "data" / case["data"], **keywords)
-    assert_matches(found.to_dict(), case["expect"], case["rtol"])
-
-
-@both_methods
-def test_each_test_has_its_size(rng, method):
-    # Three standard errors of a share of 5 % in 400 studies are 3.3 points.
-    shares = dict(zip(TESTS, rejections(rng, method, [25, 30, 40], 400), strict=True))
-    assert shares == approx(dict.fromkeys(TESTS, 0.05), abs=0.033)
-
-
-def test_small_groups_need_the_small_sample_p_value(rng):
-    shares = dict(zip(TESTS, rejections(rng, "sma", [6] * 10, 300), strict=True))
-    assert shares["elevation"] < 0.1 < 0.15 < shares["elevation by χ²"]
+    keywords["data"] = GENERATED / "data" / case["data"]
+    found = compare_groups(case["x"], case["y"], case["method"], **keywords)
+    numbers = found.to_dict() | {"common_slope_ci": found.published_common_slope_ci}
+    assert_matches(numbers, case["expect"], case["rtol"])
+    exact = compare_groups(case["x"], case["y"], case["method"], interval="exact", **keywords)
+    assert_matches(exact.to_dict(), case["expect"], case["rtol"])
+    assert exact.slopes_equal.verdict_p_value == exact.slopes_equal.p_value
+    assert exact.shift.verdict_p_value == exact.shift.small_sample_p_value
 
 
 @both_methods
@@ -94,7 +89,9 @@ def test_a_slope_is_not_taken_for_its_twin(rng, method, twin):
 
 
 @both_methods
-def test_offsets_units_and_reflection_cost_no_digits(rng, method):
+@pytest.mark.parametrize("interval", ["exact", "robust"])
+def test_offsets_units_and_reflection_cost_no_digits(rng, method, interval):
+    compare_groups = partial(obliq.compare_groups, interval=interval)
     x, y, labels = groups_on_a_line(rng, method, [20, 25, 30])
     x, y = np.round(x * 1024) / 1024, np.round(y * 1024) / 1024
     slope, low, high, *statistics = plain = numbers(compare_groups(x, y, method, by=labels))
@@ -122,9 +119,10 @@ def test_pairs_are_the_tests_of_two_groups_with_holms_adjustment(rng, method):
         rows = np.isin(labels, [int(pair.first), int(pair.second)])
         alone = compare_groups(x[rows], y[rows], method, by=labels[rows])
         for name in ("slopes_equal", "elevation", "shift"):
-            statistic, *_, p_value = astuple(getattr(alone, name))
-            assert astuple(getattr(pair, name))[:2] == approx((statistic, p_value), rel=1e-9)
-    (_, a, first), (_, b, second), (_, c, third) = sorted((astuple(pair.elevation) for pair in pairs), reverse=True)
+            test, of_pair = getattr(alone, name), getattr(pair, name)
+            wanted = test.statistic, getattr(test, "small_sample_p_value", test.p_value)
+            assert (of_pair.statistic, of_pair.p_value) == approx(wanted, rel=1e-9)
+    (a, first), (b, second), (c, third) = sorted((p.elevation.p_value, p.elevation.adjusted_p_value) for p in pairs)
     assert [first, second, third] == approx([3 * a, max(3 * a, 2 * b), max(3 * a, 2 * b, c)])
 
 
@@ -134,7 +132,9 @@ def test_the_keywords_of_fit(rng):
     table = {"x": 10**x, "y": 10**y, "g": labels, "k": counts}
     found = compare_groups("x", "y", "sma", by="g", data=table, counts="k", log="xy", interval="exact", level=0.8)
     x, y, labels = (np.repeat(values, counts) for values in (x, y, labels))
-    assert numbers(found) == approx(numbers(compare_groups(x, y, "sma", by=labels, level=0.8)), rel=1e-9)
+    assert numbers(found) == approx(
+        numbers(compare_groups(x, y, "sma", by=labels, interval="exact", level=0.8)), rel=1e-9
+    )
     x, y, group = x[labels == 1], y[labels == 1], found.groups["1"]
     assert group.fit.slope_ci == approx(obliq.fit(x, y, "sma", interval="exact", level=0.8).slope_ci)
     assert group.common_intercept == approx(y.mean() - found.common_slope * x.mean())
@@ -178,7 +178,7 @@ def test_many_groups_are_not_paired(rng):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"method": "y-on-x"}, "for sma and orthogonal"),
+        ({"cluster": range(8), "interval": "exact"}, "cannot allow for `cluster`"),
         ({"through": (0, 0)}, "takes no `through`"),
         ({"by": None}, "`by` is None"),
         ({"by": ["a"] * 8}, "only 'a' has"),

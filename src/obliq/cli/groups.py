@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from obliq.cli.figure import FIGURE_SUFFIXES, write_figure
-from obliq.cli.options import InputFile, JsonFlag, Settings, keywords_of, option, some_flags
+from obliq.cli.method_flags import MethodChoice
+from obliq.cli.options import InputFile, JsonFlag, Settings, columns_of, keywords_of, option, some_flags
 from obliq.cli.output import check_output, print_result
 from obliq.errors import ObliqError
 from obliq.studies.groups.study import study_groups
@@ -12,18 +13,20 @@ from obliq.studies.groups.study import study_groups
 EXAMPLES = [
     "obliq groups leaves.csv -x mass -y area --by site --method sma --log xy",
     "obliq groups leaves.csv --by site --by year --method sma --log xy --test-slope 1 -o groups.pdf",
-    "obliq groups lots.xlsx -x old -y new --by period --method orthogonal --json",
+    "obliq groups lots.xlsx -x old -y new --by lot --method passing-bablok --cluster specimen",
+    "obliq groups rocks.csv -x u -y pb --by unit --method york --x-sd u_sd --y-sd pb_sd --json",
 ]
 
-_METHODS = ("sma", "orthogonal")
-GroupSettings: Any = some_flags(Settings, "counts", "omit", "log", "interval", "level", "resamples", "rng", "missing")
+GroupSettings: Any = some_flags(
+    Settings, "counts", "omit", "cluster", "time", "log", "interval", "level", "resamples", "rng", "missing"
+)
 
 
 def command(
     source: InputFile,
+    choice: MethodChoice,
     settings: GroupSettings,
     by: Annotated[list[str], option("The column of group labels. Repeat it to cross several.", metavar="COL")],
-    method: Annotated[str | None, option(f"{' or '.join(_METHODS)}.", metavar="NAME", choices=_METHODS)] = None,
     test_slope: Annotated[str | None, option("A slope to test against, such as 1 or 3/4.", metavar="SLOPE")] = None,
     json: JsonFlag = False,
     output: Annotated[
@@ -31,14 +34,14 @@ def command(
     ] = None,
 ) -> None:
     """Test whether groups share a slope, an elevation and a place along their line."""
-    if method is None:
+    if (method := choice.build()) is None:
         raise ObliqError(
-            "Choose the line: --method sma, which is free of units and usual in allometry, "
-            "or --method orthogonal, for x and y with errors of one size."
+            "Choose the line: --method sma, which is free of units and usual in allometry; deming or passing-bablok, "
+            "to compare lots or sites; y-on-x, if x is exact; or any other that obliq fit takes."
         )
     if output is not None:
         check_output(output, source.file, FIGURE_SUFFIXES)
-    table, x, y = source.open(settings.counts, settings.omit, *by)
+    table, x, y = source.open(*columns_of(settings), *choice.columns, *by)
     keys = by[0] if len(by) == 1 else [table.find(name) for name in by]
     study = study_groups(x, y, method, keys, _slope(test_slope), data=table, **keywords_of(settings))
     result = study.comparison

@@ -32,9 +32,7 @@ def cluster_interval(
     Unless it must be `refitted`, it may be linearised, which is the sandwich CV3 of MacKinnon, Nielsen and Webb (2023),
     and it has fewer degrees of freedom where a few clusters have most of the leverage.
     """
-    generic = _refitted if refitted or not estimate.has_influence else _linearised
-    found = estimate.without_clusters(split, order.batch, refitted) or generic(estimate, split, order)
-    changes, leverage, (starts, stops), arc, trend = found
+    changes, leverage, (starts, stops), arc, trend = cluster_changes(estimate, split, refitted=refitted, order=order)
     count: Any = stops - starts
     concentration: Any = np.bincount(np.repeat(np.arange(len(count)), count), leverage * leverage, len(count))
     if not estimate.is_batch:
@@ -58,6 +56,11 @@ def cluster_interval(
                 is_unsettled, replace(result, slope_margins=UNBOUNDED, notes={_UNSETTLED_SIGN: True})
             )
     return result.unless((spread.failed > 0) | (count < 2), RESTS_ON_ONE_CLUSTER), count
+
+
+def cluster_changes(estimate: Estimate, split: Split, *, refitted: bool, order: Order = AS_GIVEN) -> ClusterChanges:
+    generic = _refitted if refitted or not estimate.has_influence else _linearised
+    return estimate.without_clusters(split, order.batch, refitted) or generic(estimate, split, order)
 
 
 def cluster_labels(estimate: Estimate, split: Split, order: Order = AS_GIVEN) -> Indexes:

@@ -64,10 +64,16 @@ def _published_column(fit: Fit) -> list[str]:
         ("intercept_ci", fit.intercept_se, fit.intercept_ci),
     ):
         other = found[name]
-        shift = max(abs(other[0] - low), abs(other[1] - high))
-        differs |= shift > _NOTABLE_SHIFT * (high - low) or math.isinf(high) != math.isinf(other[1])
+        differs |= limits_differ((low, high), other)
         cells.append(format_range(other, min(error_of(se, (low, high)), error_of(math.nan, other))))
     return [f"published ({fit._published.name})", *cells] if differs else []
+
+
+def limits_differ(own: tuple[float, float], published: tuple[float, float]) -> bool:
+    """Enough to matter."""
+    low, high = own
+    shift = max(abs(published[0] - low), abs(published[1] - high))
+    return shift > _NOTABLE_SHIFT * (high - low) or math.isinf(high) != math.isinf(published[1])
 
 
 def comparison_rows(comparison: LineComparison) -> list[list[str]]:

@@ -56,7 +56,7 @@ def draw_groups(ax: Axes, study: GroupStudy) -> None:
         if fit:
             canvas.curve(*_ends(fit._line, sample), color=color, linewidth=1.7)
         if fit and not result.slopes_differ and result.groups[label].status == "ok":
-            canvas.curve(*_ends(fit._line._replace(slope=result.common_slope), sample), color=color, **_DASHED)
+            canvas.curve(*_ends(members[label].parallel(result.common_slope), sample), color=color, **_DASHED)
         words = short_label(label, 24)
         if len(members) <= _MOST_DESCRIBED:
             words += f"\nn = {n:,}, {slope_words(fit.slope) if fit else 'no line'}"
@@ -88,7 +88,7 @@ def _ends(line: Line, sample: Sample) -> tuple[Any, Any]:
 
 
 def _headline(result: GroupComparison) -> list[str]:
-    values = result.slopes_equal.p_value, result.elevation.small_sample_p_value, result.shift.small_sample_p_value
+    values = (test.verdict_p_value for test in (result.slopes_equal, result.elevation, result.shift))
     slope, elevation, shift = (f"p = {format_p(p)}".replace("= <", "< ") for p in values)
     if result.slopes_differ:
         return [f"The {result.method} slopes differ: {slope}"]

@@ -1,1 +1,1 @@
-"""Do groups share a line? The likelihood and Wald tests for SMA and the major axis."""
+"""Do groups share a line? Tests of slope, elevation and shift, for any method."""

@@ -3,6 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
+from obliq.core.line import Line
 from obliq.core.solver import ROUNDING, solve
 from obliq.core.summary import Summary, summarise
 from obliq.data.sample import Sample
@@ -26,6 +27,18 @@ class FittedGroup(NamedTuple):
     fit: Fit | None = None
     cloud: Summary | None = None
     roundness: float = math.nan
+
+    @property
+    def line(self) -> Line:
+        assert self.fit is not None
+        return self.fit._line
+
+    def parallel(self, slope: float) -> Line:
+        """The line of this slope that meets the group's own at the mean of x."""
+        assert self.cloud is not None
+        line = self.line
+        run = 0.0 if line.is_vertical else line.run_to(self.cloud.origin_x) + self.cloud.offset_x
+        return Line(*line[:2], line.offset_x + run, line.offset_y + (run and line.slope * run), slope)
 
     @property
     def r(self) -> float:
@@ -62,11 +75,11 @@ def fit_member(sample: Sample, method: Method, request: Request) -> FittedGroup:
     except NoLine as refusal:
         return FittedGroup(sample, n, refusal.status)
     cloud, status = summarise(sample)[1], "ok"
-    roundness = solve(cloud, method.projection_rule(sample)).roundness
+    roundness = solve(cloud, method.projection_rule(sample)).roundness if method.principal_axis else math.nan
     if n < FEWEST_POINTS:
         status = "too few points"
     elif not cloud.x_ss or math.sqrt(cloud.residual_ss / n) <= _rounding(cloud):
-        status = "no scatter"  # Its likelihood has no maximum, and would fix the common slope alone.
+        status = "no scatter"  # It would have all the weight, and fix the common slope alone.
     elif abs(roundness) < _LEAST_ROUNDNESS:
         status = "out of range"
     return FittedGroup(sample, n, status, fit, cloud, roundness)

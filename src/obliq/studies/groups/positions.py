@@ -18,10 +18,7 @@ def elevation_and_shift(clouds: Summary, slope: Floats, is_sma: bool) -> tuple[W
     """The axes are scaled by the line's unit vector, so that no slope overflows them."""
     run, rise = direction_of(slope[:, None])
     across, along = (-rise, run), (rise, run) if is_sma else (run, rise)
-    x, y = (
-        _from_first(origin) + _from_first(offset)
-        for origin, offset in ((clouds.origin_x, clouds.offset_x), (clouds.origin_y, clouds.offset_y))
-    )
+    x, y = centroids_from_first(clouds)
     across_spread, along_spread = (
         np.hypot((of_x + of_y * clouds.slope) * clouds.x_spread, of_y * np.sqrt(clouds.residual_ss))
         for of_x, of_y in (across, along)
@@ -63,8 +60,10 @@ def _welch(statistic: Floats, groups: int, correction: Floats) -> Any:
     return fdtrc(groups - 1, 1 / (3 * correction), statistic / (groups - 1) / (1 + 2 * (groups - 2) * correction))
 
 
-def _from_first(values: Any) -> Any:
-    return values - values[:, :1]
+def centroids_from_first(clouds: Summary) -> tuple[Floats, Floats]:
+    """Origins and offsets are subtracted apart, so that data far from zero lose no digits."""
+    origin_x, origin_y, offset_x, offset_y = (values - values[..., :1] for values in np.array(clouds[1:5]))
+    return origin_x + offset_x, origin_y + offset_y
 
 
 def _length(values: Floats) -> Any:

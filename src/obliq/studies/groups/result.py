@@ -12,6 +12,10 @@ class ChiSquare:
     statistic: float
     df: int
     p_value: float
+    """For SMA and the major axis these three are smatr's. For other lines they are those of the verdict."""
+    verdict_statistic: float
+    verdict_p_value: float
+    """The test that the verdict goes by. NaN if too few groups have limits."""
 
 
 @dataclass(frozen=True)
@@ -27,8 +31,9 @@ class SlopeTest:
     n: int
     slope: float
     statistic: float
-    df: int
+    df: float
     p_value: float
+    verdict_p_value: float
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,8 @@ class PairTest:
     """For elevation and shift, the small-sample one."""
     adjusted_p_value: float
     """By Holm's method, for the number of pairs."""
+    verdict_p_value: float
+    """Of the test that the verdict goes by, adjusted in the same way."""
 
 
 @dataclass(frozen=True)
@@ -60,14 +67,15 @@ class Group:
     fit: Fit | None
     """Its own line, if it has one."""
     common_intercept: float
-    """Of the line of the common slope through its centroid. NaN if it is left out."""
+    """Of the line of the common slope that meets its own at the mean of x. NaN if it is left out."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class GroupComparison:
     """The result of `compare_groups`, which gives the assumptions and a reference. Print it for the tables.
 
-    Under `log`, slopes and intercepts are in log₁₀ units. Each test has a `statistic`, `df` and `p_value`.
+    Under `log`, slopes and intercepts are in log₁₀ units. Each test has a `verdict_p_value`, which is the one to go
+    by. It also has a `statistic`, `df` and `p_value`, which for SMA and the major axis are always smatr's.
 
     Attributes
     ----------
@@ -76,16 +84,17 @@ class GroupComparison:
     groups : dict of str to Group
         By label, in the order of the keys. Each has `n`, `r`, `status`, its own `fit`, and its `common_intercept`.
     common_slope : float
-        The likeliest slope for all groups together.
+        One slope for all groups: the likeliest for SMA and the major axis, and otherwise a weighted mean.
     common_slope_ci : (float, float)
-        Its profile-likelihood interval.
+        Its confidence limits.
+    published_common_slope_ci : (float, float) or None
+        For SMA and the major axis, smatr's profile-likelihood limits.
     slopes_equal : ChiSquare
         The test that the groups have one slope.
     slopes_differ : bool
         Whether that test rejects at `level`. If so, the common slope, `elevation` and `shift` have no meaning.
     elevation, shift : WaldTest
         The tests that the parallel lines are one line, and that the groups are centred at one place along it.
-        The verdict goes by their `small_sample_p_value`.
     test_slope : float or None
         As given.
     all_slopes_equal_value : ChiSquare or None
@@ -99,7 +108,9 @@ class GroupComparison:
     n, n_dropped, n_omitted : int
         The points in the tests, the rows with a missing value or key, and the rows that `omit` marks.
     interval : str or None
-        The kind of interval of each group's own line.
+        The kind of interval of each group's own line, or of most of them.
+    tested_with : str
+        The kind whose errors the tests use. It is ``"exact"`` where the scatter is taken as even.
     level, log, x_name, y_name, x_unit, y_unit
         As in `Fit`.
     by_name : str
@@ -120,6 +131,7 @@ class GroupComparison:
     groups: dict[str, Group]
     common_slope: float
     common_slope_ci: tuple[float, float]
+    published_common_slope_ci: tuple[float, float] | None
     slopes_equal: ChiSquare
     slopes_differ: bool
     elevation: WaldTest
@@ -133,6 +145,7 @@ class GroupComparison:
     n_dropped: int
     n_omitted: int
     interval: str | None
+    tested_with: str
     level: float
     log: str | None
     x_name: str

@@ -64,6 +64,20 @@ class Slopes:
         """q² of each group."""
         return self._misfits(self._rotations(slope))
 
+    def gaps(self, slope: Any) -> Any:
+        """q with its sign, in such units that a small one is the turn."""
+        rotations = self._rotations(slope)
+        return np.copysign(np.sqrt(self._misfits(rotations)), rotations.size) * self.even_errors * np.sqrt(self.n - 2)
+
+    @property
+    def even_errors(self) -> Any:
+        """The standard error of each group's turn, if its scatter is even and normal."""
+        return 1 / ((1 if self.is_sma else 2) * self.elongation * np.sqrt(self.n - 2))
+
+    def pace(self, slope: Any) -> Any:
+        """The change of this slope for a unit of turn."""
+        return np.abs(slope) if self.is_sma else 1 + slope * slope
+
     def statistic(self, slope: Any) -> Any:
         """−2 ln of the likelihood ratio, with n − 2.5 for n so that it is close to χ² in small groups."""
         return self._deviance(self._rotations(slope), self.n - 2.5)
