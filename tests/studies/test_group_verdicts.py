@@ -152,7 +152,8 @@ class Thirds(obliq.Method):
 
 
 ERRORS = {"x_sd": 0.1, "y_sd": 0.15}
-NEEDED = {"deming": ERRORS, "york": ERRORS, "bces": ERRORS, "intrinsic-scatter": ERRORS, "oblique": {"direction": -2}}
+NEEDED = dict.fromkeys(["deming", "york", "intrinsic-scatter"], ERRORS) | {"bces": ERRORS | {"line": "y-on-x"}}
+NEEDED |= {"oblique": {"direction": -2}, "weighted-deming": {"lam": 1}}
 
 
 @pytest.mark.parametrize("name", [*METHODS, "outside"])

@@ -20,8 +20,8 @@ from obliq.studies.groups.slopes import Slopes
 from obliq.studies.groups.weighing import Weighing
 
 MOST_PAIRED = 100
-# A fit takes independent rows for a series about this often.
-_CHANCE_OF_SERIAL = 0.01
+# A fit takes independent rows for a series less often than this. At this level, one group in five is enough.
+_CHANCE_OF_SERIAL, _LEVEL_OF_SERIAL = 0.03, 0.15
 
 
 class Basis(NamedTuple):
@@ -38,7 +38,7 @@ def is_serial(members: Mapping[str, FittedGroup]) -> bool:
     from scipy.special import bdtrc
 
     found = [member.fit.interval == "serial" for member in members.values() if member.fit and member.status == "ok"]
-    return any(found) and bool(bdtrc(sum(found) - 1, len(found), _CHANCE_OF_SERIAL) < 0.06)
+    return any(found) and bool(bdtrc(sum(found) - 1, len(found), _CHANCE_OF_SERIAL) < _LEVEL_OF_SERIAL)
 
 
 def commonest_interval(fits: Sequence[Fit]) -> str | None:
