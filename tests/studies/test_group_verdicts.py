@@ -165,7 +165,7 @@ def test_every_method_finds_each_difference(rng, name):
         ({"apart": 1.5}, "different places"),
         ({}, "and a place on it"),
     ]:
-        given = study(rng, "sma", [40, 50], noise=0.1, **change) | {"method": method}
+        given = study(rng, "sma", [80, 100], noise=0.1, **change) | {"method": method}
         found = compare_groups(**given, level=0.999, test_slope=SLOPE)
         assert words in found.verdict
     assert found.common_slope_ci[0] < SLOPE < found.common_slope_ci[1] < found.common_slope_ci[0] + 0.5

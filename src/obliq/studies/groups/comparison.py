@@ -13,7 +13,7 @@ from obliq.errors import ObliqError
 from obliq.studies.groups.basis import MOST_PAIRED, Basis
 from obliq.studies.groups.evidence import MOST_DF
 from obliq.studies.groups.outcomes import Outcome
-from obliq.studies.groups.published import Published, published_against, published_tests
+from obliq.studies.groups.published import PublishedTests, published_against, published_tests
 from obliq.studies.groups.result import ChiSquare, Pair, PairTest, SlopeTest, WaldTest
 from obliq.studies.groups.weighing import Common, Weighing
 
@@ -67,9 +67,9 @@ class Comparison:
 
     def _forms(
         self, weighing: Weighing, groups: Any, common: Common, own: Sequence[Outcome]
-    ) -> tuple[Published, Sequence[Outcome]]:
+    ) -> tuple[PublishedTests, Sequence[Outcome]]:
         if not weighing.likelihood:
-            return Published([*own], [*own]), own
+            return PublishedTests([*own], [*own]), own
         clouds = Summary(*np.array(self.basis.clouds)[:, groups])
         published = published_tests(weighing.likelihood, clouds, common.slope)
         slope, elevation, shift = published.for_small_groups if self._goes_by_published else own

@@ -20,7 +20,7 @@ from obliq.methods.base import Method
 from obliq.methods.request import Request
 from obliq.studies.groups.centroids import left_out
 from obliq.studies.groups.members import FittedGroup
-from obliq.studies.groups.outcomes import Measured, Outcome, squared_deviates
+from obliq.studies.groups.outcomes import Outcome, Quantity, squared_deviates
 from obliq.studies.groups.weighing import Common, Weighing
 
 _SLOPE, _HEIGHT, _X, _Y = range(4)
@@ -96,7 +96,7 @@ class Crossed(Weighing):
     def tests_of_all(self, common: Common, pairs: Sequence[Outcome]) -> Sequence[Outcome]:
         return [_bonferroni(each.p_value, common.gaps.count - 1) for each in pairs]
 
-    def _paired(self, measured: Measured, parts: dict[int, Any]) -> Outcome:
+    def _paired(self, measured: Quantity, parts: dict[int, Any]) -> Outcome:
         t = (measured.values[:, 0] - measured.values[:, 1]) / self._error(parts)
         return Outcome.of(squared_deviates(t, measured.df.min(axis=-1)), measured.count - 1)
 

@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
         return cls(statistic, df, np.where(df > 0, chdtrc(df, statistic), math.nan))
 
 
-class Measured(NamedTuple):
+class Quantity(NamedTuple):
     """One number for each group. A group whose error is infinite has no part in a test."""
 
     values: Floats

@@ -9,17 +9,17 @@ from obliq.studies.groups.positions import elevation_and_shift
 from obliq.studies.groups.slopes import Slopes
 
 
-class Published(NamedTuple):
+class PublishedTests(NamedTuple):
     """Of slope, elevation and shift, for each comparison."""
 
     by_chi_square: list[Outcome]
     for_small_groups: list[Outcome]
 
 
-def published_tests(slopes: Slopes, clouds: Summary, common: Floats) -> Published:
+def published_tests(slopes: Slopes, clouds: Summary, common: Floats) -> PublishedTests:
     df = slopes.own.shape[-1] - 1
     likelihood, walds = Outcome.of(slopes.statistic(common), df), elevation_and_shift(clouds, common, slopes.is_sma)
-    return Published(
+    return PublishedTests(
         [likelihood, *(Outcome.of(wald.statistic, df) for wald in walds)],
         [likelihood, *(Outcome(wald.statistic, df, wald.small_sample_p_value) for wald in walds)],
     )

@@ -16,7 +16,7 @@ from obliq.core.uncertainty import t_quantile
 from obliq.studies.groups.centroids import Centroids
 from obliq.studies.groups.evenness import Shape
 from obliq.studies.groups.evidence import Evidence
-from obliq.studies.groups.outcomes import Measured, Outcome, known, shares_of, squared_deviates
+from obliq.studies.groups.outcomes import Outcome, Quantity, known, shares_of, squared_deviates
 from obliq.studies.groups.slopes import Slopes
 
 
@@ -28,7 +28,7 @@ class Common(NamedTuple):
     error: Floats
     """In the units of `gaps`."""
     df: Floats
-    gaps: Measured
+    gaps: Quantity
     """From the common slope to each group's own."""
     pace: Any
     """The change of slope for a unit of those."""
@@ -54,14 +54,14 @@ class Weighing:
         """Of the point at which each group's height is taken."""
         return self.centroids.x + self.lines.x
 
-    def gaps(self, slope: Any) -> Measured:
+    def gaps(self, slope: Any) -> Quantity:
         """From this slope to each group's own."""
         lines = self.lines
         if self.likelihood:
             errors = known(lines.slope_se / self.likelihood.pace(lines.slope))
-            return Measured(self.likelihood.gaps(slope), errors, lines.df)
+            return Quantity(self.likelihood.gaps(slope), errors, lines.df)
         errors = lines.error_toward(slope := np.asarray(slope)[..., None])
-        return Measured(np.where(errors < math.inf, lines.slope - slope, 0.0), errors, lines.df)
+        return Quantity(np.where(errors < math.inf, lines.slope - slope, 0.0), errors, lines.df)
 
     def common(self) -> Common:
         if self.likelihood:
@@ -142,7 +142,7 @@ class Weighing:
         """The same for all the groups, whose pairs had these outcomes."""
         return self.tests(common)
 
-    def heights(self, common: Common) -> Measured:
+    def heights(self, common: Common) -> Quantity:
         """Of lines of the common slope through each group's point, measured across them, were that slope exact."""
         lines, (run, rise) = self.lines, direction_of(common.slope[:, None])
         own_run, own_rise = direction_of(lines.slope)
@@ -150,7 +150,7 @@ class Weighing:
         if self.shape.is_even:  # A fit measures the scatter about its own line, and the test needs it about this one.
             errors = errors * self.centroids.error_of(-rise, run) / self.centroids.error_of(-own_rise, own_run)
         errors = np.where(common.gaps.errors < math.inf, known(errors), math.inf)
-        return Measured(run * (self.centroids.y + lines.y) - rise * self.x, errors, lines.height_df)
+        return Quantity(run * (self.centroids.y + lines.y) - rise * self.x, errors, lines.height_df)
 
     def _elevation(self, common: Common) -> Outcome:
         """One line through the groups' points, with the common slope as one more measurement of its slope."""
@@ -170,7 +170,7 @@ class Weighing:
         run, rise = direction_of(common.slope[:, None])
         return (rise, run) if self.likelihood.is_sma else (run, rise)
 
-    def places(self, common: Common) -> Measured:
+    def places(self, common: Common) -> Quantity:
         (of_x, of_y), centroids = self.along(common), self.centroids
         errors, df = known(centroids.error_of(of_x, of_y)), centroids.df
         if (
@@ -179,4 +179,4 @@ class Weighing:
             parts = np.where(errors < math.inf, errors * np.sqrt((df + 1) * df), 0.0)
             pooled = np.hypot.reduce(parts, axis=-1, keepdims=True) / np.sqrt(df.sum(axis=-1, keepdims=True))
             errors = np.maximum(errors, pooled / np.sqrt(df + 1))
-        return Measured(of_x * centroids.x + of_y * centroids.y, errors, df)
+        return Quantity(of_x * centroids.x + of_y * centroids.y, errors, df)
