@@ -59,12 +59,12 @@ def _of_clusters(estimate: Estimate, request: Request, is_regular: Any) -> Measu
     found, count = cluster_interval(estimate, by_cluster, request.level, refitted=name == "jackknife")
     if name not in RESAMPLING:
         # Clusters cannot settle a direction or a sign that the same number of independent points would leave open.
-        name, independent = "robust", _of_independent(estimate, request).uncertainty
-        found = found.unless(independent.slope_margins[0] == math.inf, independent)
         # Nor do they show a bias: that of a median which sticks at a tie, or one that made the default change.
-        changed = estimate.defaults.values() if request.interval == "auto" else ()
-        for applies in (estimate.method.is_from_ranks, *changed):
-            found = found.unless(applies, found.holding(independent))
+        name, independent = "robust", _of_independent(estimate, request).uncertainty
+        is_held = estimate.method.is_from_ranks | (independent.slope_margins[0] == math.inf)
+        for applies in estimate.defaults.values() if request.interval == "auto" else ():
+            is_held = is_held | applies
+        found = found.unless(is_held, found.holding(independent))
     return Measured(found, [name], {"n_clusters": count})
 
 
