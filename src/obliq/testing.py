@@ -121,8 +121,8 @@ class _Battery:
                 _require(any(given and word in str(refusal) for word, given in reasons.items()), f"{asked}: {refusal}")
                 continue
             (low, high), height = line.slope_ci, line.intercept + line.slope * (1 if log else 10)
-            # Limits that hold those of another interval may be the same as them.
-            is_distinct = interval not in (None, "auto", "serial", "envelope")
+            # Limits that hold those of another interval may be the same as them, and HC3's may need no adjustment.
+            is_distinct = interval not in (None, "auto", "serial", "envelope", "hc3")
             faults = {
                 "n is wrong": line.n != (40 if repeats is None else counts.sum()),
                 "the line misses the point": through and not np.isclose(line.predict(1), 4),

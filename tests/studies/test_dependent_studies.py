@@ -100,7 +100,7 @@ def test_a_jackknife_of_clusters_is_tested_on_their_degrees_of_freedom(rng):
     assert study.tests.slope.p_value == pytest.approx(2 * stats.t.sf(t, 4), rel=1e-4)
     assert "too few clusters" in str(study)
     study = obliq.agreement(*design.draw(rng), "deming", allowable=50, cluster=design.labels, interval="bootstrap")
-    assert study.bias[1].reason == "a bootstrap of fewer than 10 clusters cannot be trusted"
+    assert study.bias[1].reason == "this interval of fewer than 10 clusters cannot be trusted"
 
 
 def test_a_curve_is_still_found(rng):

@@ -29,8 +29,8 @@ _LEAST_Z = 1.9
 _LEAST_CORRELATION, _LEAST_IF_SORTED = 0.02, 0.1
 # Rows count as sorted if at most this share of the steps go the other way, as where sorted files are joined.
 _MOST_REVERSALS = 0.1
-# This many pairs find the least correlation at seven standard errors, so a larger cloud is read in even stretches.
-_ENOUGH_PAIRS, _STRETCH = 1 << 17, 1 << 10
+# This many pairs find the least correlation at 3.6 standard errors, so a larger cloud is read in even stretches.
+_ENOUGH_PAIRS, _STRETCH = 1 << 15, 1 << 8
 
 
 @inlined
