@@ -94,3 +94,9 @@ def test_york_on_two_points_propagates_their_errors():
     assert (fits.slope_se[0], fits.intercept_se[0]) == pytest.approx(expected)
     assert fit.slope_ci == pytest.approx(stats.norm.interval(0.95, 2, expected[0]))
     assert "no points to spare" in obliq.fit([1, 3], [2, 6], method, interval="scaled").notes[0]
+
+
+@pytest.mark.parametrize("kind", [obliq.York, obliq.IntrinsicScatter])
+def test_scatter_that_grows_with_x(rng, kind):
+    design = Design("uneven", 1, levels="skewed", shape="growing")
+    assert min(judge(kind, design, simulate(rng, design, 100, 1000))[0]) > 0.89

@@ -10,10 +10,10 @@ import numpy as np
 from obliq.arrays import Floats
 from obliq.core.line import Line
 from obliq.core.solver import SOLVED
-from obliq.core.spread import Changes, Spread
+from obliq.core.spread import Changes, Spread, leverage_df
 from obliq.core.uncertainty import Uncertainty, symmetric, t_quantile
 from obliq.elementwise import choose, larger, sqrt
-from obliq.methods.base import Anchor, Influence, Method, Published
+from obliq.methods.base import Anchor, Influence, InfluenceSums, Method, Published
 from obliq.methods.clouds import CloudEstimate, Clouds
 from obliq.methods.point_errors import Frame
 from obliq.methods.scatter_envelope import WIDEST, widest_each
@@ -22,6 +22,8 @@ from obliq.methods.scatter_likelihood import HEIGHT, MEAN_X, SLOPE, X_VARIANCE, 
 
 # The analytic interval stays the default unless the envelope's margins are this many times its own.
 _MUCH_WIDER = 1.1
+_UNEVEN_DEVIATIONS = 3
+_UNEVEN_NOTE = "The points that carry the slope scatter more than the rest. The interval allows for that."
 _ENVELOPE_NOTE = (
     "The data allow a larger scatter than the fitted one, under which the line is less certain. "
     "The standard errors and limits allow for that."
@@ -67,21 +69,24 @@ class ScatterEstimate(CloudEstimate):
         # The analytic standard errors can be too small by any factor, so those at the larger scatter replace them.
         errors = replace(widest, slope_margins=(0.0, 0.0), height_margin=0.0)
         errors = errors.unless(np.isnan(widest.slope_se), analytic).noting(_ENVELOPE_NOTE, self.status == SOLVED)
-        return errors.holding(analytic).holding(widest, *shifts)
+        found = errors.holding(analytic).holding(widest, *shifts)
+        is_greater = self._is_uneven & (self._sums.spread.slope_se > errors.slope_se)
+        return found.unless(is_greater, self._sandwich(level).holding(replace(found, notes={})))
 
     def published(self, level: float) -> Published:
         return Published("analytic", partial(symmetric, self._spread, t_quantile(level, self.df)))
 
     def hangs_on_scatter(self) -> Any:
-        """Whether a scatter that the data allow leaves the line much less certain than the fitted one does."""
+        """Whether the scatter is uneven, or one that the data allow leaves the line much less certain."""
         analytic, widest = self._analytic(0.95), self._widest(0.95)[0]
         for_slope = widest.slope_margins[0] > _MUCH_WIDER * np.fmax(analytic.slope_margins[0], 0.0)
-        return for_slope | (widest.height_margin > _MUCH_WIDER * analytic.height_margin)
+        return self._is_uneven | for_slope | (widest.height_margin > _MUCH_WIDER * analytic.height_margin)
 
     def held_by(self, own: Uncertainty, line: Line, level: float) -> Uncertainty:
         """The uncertainty of another line in the same frame, with limits that also hold this model's envelope."""
         run = line.offset_x - self.line.offset_x
-        for part, slope_shift, height_shift in ((self._analytic(level), 0.0, 0.0), self._widest(level)):
+        unshifted = self._analytic(level).unless(self._is_uneven, replace(self._sandwich(level), notes={}))
+        for part, slope_shift, height_shift in ((unshifted, 0.0, 0.0), self._widest(level)):
             slope = self.line.slope + slope_shift
             height = self.line.offset_y + height_shift + slope * run
             own = own.holding(replace(part, pivot=part.pivot - run), slope - line.slope, height - line.offset_y)
@@ -107,6 +112,25 @@ class ScatterEstimate(CloudEstimate):
 
     def _analytic(self, level: float) -> Uncertainty:
         return symmetric(self._spread, t_quantile(level, self._spare))
+
+    @cached_property
+    def _sums(self) -> InfluenceSums:
+        return self.influence_sums(0.95)
+
+    @cached_property
+    def _is_uneven(self) -> Any:
+        """Whether the sandwich variance of the slope exceeds the model's beyond chance, as in White's (1982) test.
+
+        Under the model their ratio is about 1, with the variance 2·Σh².
+        """
+        spread, concentration = self._sums[:2]
+        most = self._spread.slope_se * sqrt(1 + _UNEVEN_DEVIATIONS * sqrt(2 * concentration))
+        return (spread.failed == 0) & (spread.slope_se > most) & (most > 0)
+
+    def _sandwich(self, level: float) -> Uncertainty:
+        spread, concentration = self._sums[:2]
+        t = t_quantile(level, leverage_df(concentration, 1.0, self._spare))
+        return symmetric(spread, t, {_UNEVEN_NOTE: self._is_uneven})
 
     def _widest(self, level: float) -> tuple[Uncertainty, Any, Any]:
         """At the least favourable scatter, with how much greater the slope and the central height are there."""
