@@ -144,3 +144,17 @@ def test_one_cluster_gives_no_bounds(cloud, interval):
 def test_refusals(cloud, options, message):
     with pytest.raises(ObliqError, match=message):
         obliq.fit(*cloud, "sma", **{"cluster": np.arange(30) // 3} | options)
+
+
+def test_a_default_bootstrap_of_few_clusters_covers(rng):
+    x, y, labels = species(rng, 150, (8,) * 4)
+    assert covered(obliq.fit_axis(x, y, "repeated-median", cluster=labels, resamples=99), slope=0.9)[0] > 0.9
+
+
+def test_too_few_points_for_a_median_line_say_just_that():
+    found = obliq.fit([1, 2, 3, 4], [1, 3, 2, 5], "passing-bablok", cluster=["a", "b", "c", "d"])
+    assert found.notes == obliq.fit([1, 2, 3, 4], [1, 3, 2, 5], "passing-bablok").notes
+
+
+def test_an_empty_label_is_missing(cloud):
+    assert obliq.fit(*cloud, "sma", cluster=["", "a", "b"] * 10).n_dropped == 10

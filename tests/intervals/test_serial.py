@@ -113,3 +113,24 @@ def test_points_on_a_line_and_repeated_rows_do_not_set_it_off(cloud):
     x = np.linspace(0.1, 9, 200)
     assert obliq.fit(x, 0.3 * x + 0.7, "sma").interval == "robust"
     assert obliq.fit(*(np.repeat(each, 5) for each in cloud), "sma").interval == "robust"
+
+
+@pytest.mark.parametrize("order", ["C", "F"], ids=["series by series", "day by day"])
+def test_several_series_over_the_same_days(rng, order):
+    x, y = (np.array([each.ravel(order) for each in values.reshape(500, 4, 100)]) for values in trend(rng, 2000, 100))
+    assert min(covered(obliq.fit_axis(x, y, "y-on-x", time=x))) > 0.9
+    assert share_flagged(obliq.fit_axis(x, x + rng.normal(size=x.shape), "y-on-x", time=x)) < 0.04
+
+
+def test_time_still_counts_with_clusters(rng):
+    x, y = trend(rng, 500, 300)
+    assert min(covered(obliq.fit_axis(x, y, "y-on-x", time=x, cluster=np.arange(300) % 10))) > 0.9
+
+
+def test_dates_in_a_file_or_in_an_index_with_a_gap(rng, tmp_path):
+    days = pd.date_range("2026-01-01", periods=200)
+    x, y = (each[0] for each in trend(rng, 1, 200))
+    mixed = pd.DataFrame({"x": x, "y": y, "day": days}, index=[pd.NaT, *days[1:]]).sample(frac=1, random_state=0)
+    mixed.to_csv(tmp_path / "mixed.csv", index=False)
+    assert obliq.fit("day", "y", "y-on-x", data=tmp_path / "mixed.csv").interval == "serial"
+    assert obliq.fit("x", "y", "y-on-x", data=mixed).slope_ci == pytest.approx(obliq.fit(x, y, "y-on-x").slope_ci)

@@ -8,8 +8,9 @@ import numpy as np
 from obliq.arrays import Floats
 from obliq.data.containers import is_a
 from obliq.data.values import as_column, for_kernels
+from obliq.data.variables import Variables
 from obliq.forks import require_polars
-from obliq.times import DATE_UNIT, time_unit
+from obliq.times import DATE_UNIT
 
 # Whole numbers are folded at this prime, below which float64 holds every one.
 _LARGEST_CODE = 2**53 - 111
@@ -20,10 +21,13 @@ def cluster_codes(labels: Any) -> Floats:
     dtype = getattr(labels, "dtype", None)
     if not (isinstance(dtype, np.dtype) and dtype.kind in "fiu" and np.ndim(labels) == 1):
         require_polars()
+        import polars as pl
+
         from obliq.data.key_columns import as_keys
 
         keys = as_keys(labels, "cluster")
         if not keys.dtype.is_float():
+            keys = keys.replace("", None) if keys.dtype == pl.String else keys
             is_whole = keys.dtype.is_integer()
             codes = (keys if is_whole else keys.cast(str).hash()).fill_null(0).to_numpy()
             return for_kernels(np.where(keys.is_null().to_numpy(), np.nan, cluster_codes(codes)))
@@ -33,12 +37,13 @@ def cluster_codes(labels: Any) -> Floats:
     return as_column(labels, "cluster")
 
 
-def dates_given(x: Any, x_column: Floats, arguments: Iterable[Any]) -> Floats | None:
+def dates_given(variables: Variables, x: Floats, arguments: Iterable[Any]) -> Floats | None:
     """The dates that come with the data unasked: x, or else a pandas index. One that is in order adds nothing."""
-    if (time_unit(x) or "").startswith(DATE_UNIT):
-        return x_column
+    if variables.is_noted_as("x", DATE_UNIT):
+        return x
     for index in (getattr(values, "index", None) for values in arguments):
-        if is_a(index, "pandas", "DatetimeIndex") or is_a(index, "pandas", "PeriodIndex"):
+        if any(is_a(index, "pandas", f"{kind}Index") for kind in ("Datetime", "Period", "Timedelta")):
             dates: Any = index
-            return None if dates.hasnans or dates.is_monotonic_increasing else as_column(dates.asi8 * 1.0, "time")
+            # A missing date is stored as the least whole number, so its row stays, and comes first.
+            return None if dates.is_monotonic_increasing else as_column(dates.asi8 * 1.0, "time")
     return None

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 
@@ -165,16 +165,17 @@ class Selection:
         arguments = [*given.values(), *(key for _, key in keys), omit, cluster]
         for argument, value in self.constants.items():
             columns[argument] = for_kernels(np.full(length, getattr(value, "number", value)))
-        scales, locate, notes, time = self.scales, found.locate, found.notes, cast(Any, self._time)
+        scales, locate, notes = self.scales, found.locate, found.notes
         # Bare float arrays have no labels, units or dates, and looking for those would slow a small fit by a tenth.
         if self.constants or self.file_units or self._factors or not all(map(_is_bare, arguments)):
             refuse_unaligned(arguments)
             scales, notes = self.convert_units(given, columns), notes + self.notes_on(given)
             locate = row_namer(arguments) if locate is row_name else locate
-            if not time and cluster is None and (dates := dates_given(given["x"], columns["x"], arguments)) is not None:
-                columns["time"], time = dates, "found"
         grouping = self._grouping(keys, length, locate, marks) if keys else None
-        variables = Variables(self.labels, LINEAR, notes, cluster is not None, time)
+        variables = Variables(self.labels, LINEAR, notes, cluster is not None, self._time)
+        may_have_dates = (notes or locate is not row_name) and cluster is None and not variables.time
+        if may_have_dates and (dates := dates_given(variables, columns["x"], arguments)) is not None:
+            columns["time"], variables = dates, variables._replace(time="found")
         sample = Sample(columns, variables, Provenance(locate, self.missing), grouping)
         return self.as_read(sample, given).without(marks).prepared(scales)
 

@@ -45,7 +45,7 @@ class SeriesArray:
             arrays["cluster"] = cluster_codes(labels if len(shape) == 1 else np.ravel(labels)).reshape(shape)
         elif "time" not in arrays:
             indexed = [given[name] for name in "xy" if arrays[name].ndim == 1 or axis in (0, -2)]
-            if (dates := dates_given(given["x"], arrays["x"], indexed)) is not None:
+            if (dates := dates_given(self.variables, arrays["x"], indexed)) is not None:
                 arrays["time"], self.variables = dates, self.variables._replace(time="found")
         if omit is not None:
             arrays["omit"] = read_marks(given["omit"]).omits

@@ -25,9 +25,7 @@ class TimedSelection(Selection):
 
     def as_read(self, sample: Sample, given: dict[str, Any]) -> Sample:
         def holds(argument: str, *units: str) -> bool:
-            # A file's dates are days already, and only its note shows what they were.
-            noted = tuple(f"Column {self.labels.get(argument)!r} {unit}" for unit in units)
-            is_noted = any(note.startswith(noted) for note in sample.variables.notes)
+            is_noted = sample.variables.is_noted_as(argument, *units)
             return is_noted or (time_unit(given[argument]) or "").startswith(units)
 
         if "time" in given:

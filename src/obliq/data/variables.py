@@ -20,6 +20,12 @@ class Variables(NamedTuple):
     def name(self, argument: str) -> str:
         return self.labels.get(argument, argument)
 
+    def is_noted_as(self, argument: str, *units: str) -> bool:
+        """Dates and durations are plain days here, so only the note on how they were counted shows what they were."""
+        subjects = self.describe(argument), f"Column {self.labels.get(argument)!r}"
+        starts = tuple(f"{subject} {unit}" for subject in subjects for unit in units)
+        return any(note.startswith(starts) for note in self.notes)
+
     def describe(self, argument: str) -> str:
         return describe(argument, self.labels)
 

@@ -1,6 +1,7 @@
 """Intervals, each written once for every method that can use it."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from obliq.core.solver import SOLVED
@@ -12,11 +13,14 @@ from obliq.intervals.clusters import cluster_interval, cluster_labels
 from obliq.intervals.jackknife import jackknife
 from obliq.intervals.neighbours import neighbour_test
 from obliq.intervals.sandwich import hc3, sandwich
-from obliq.intervals.serial import serial
+from obliq.intervals.serial import serial, wider
 from obliq.methods.base import DEFERRED, Estimate
 from obliq.methods.request import RESAMPLING, Request
 
 _SHARED = {"robust": sandwich, "hc3": hc3, "jackknife": jackknife, "bootstrap": bootstrap, "bca": bootstrap}
+# Below this many clusters their bootstrap is too narrow, so as a default it also holds their jackknife's limits.
+_FEWEST_TO_RESAMPLE = 30
+_CLUSTERS_IN_TIME = "Rows that are neighbours in time also move together. The interval allows for that too."
 
 
 class Measured(NamedTuple):
@@ -53,7 +57,10 @@ def _of_clusters(estimate: Estimate, request: Request, is_regular: Any) -> Measu
     name = request.first_of(estimate.method.intervals)
     if name in ("bootstrap", "bca"):
         labels = cluster_labels(estimate, by_cluster)
-        return Measured(bootstrap(estimate, request.named(name), labels), [name], {"n_clusters": int(labels.max()) + 1})
+        found, count = bootstrap(estimate, request.named(name), labels), int(labels.max()) + 1
+        if request.interval == "auto" and count < _FEWEST_TO_RESAMPLE:
+            found = found.holding(cluster_interval(estimate, by_cluster, request.level, refitted=True)[0])
+        return Measured(found, [name], {"n_clusters": count})
     if _is_deferred(estimate, is_regular):
         return Measured(Uncertainty(), [])
     found, count = cluster_interval(estimate, by_cluster, request.level, refitted=name == "jackknife")
@@ -65,6 +72,11 @@ def _of_clusters(estimate: Estimate, request: Request, is_regular: Any) -> Measu
         for applies in estimate.defaults.values() if request.interval == "auto" else ():
             is_held = is_held | applies
         found = found.unless(is_held, found.holding(independent))
+        found = found.unless((found.slope_se == math.inf) & (independent.slope_margins[0] == math.inf), independent)
+    if request.interval == "auto" and estimate.sample.variables.time == "asked":
+        in_time, _, counts = _of_neighbours(estimate, request, is_regular)
+        is_wider = (counts.get("effective_n", 0) > 0) & (in_time.slope_se > found.slope_se)
+        found = found.unless(is_wider, wider(replace(in_time, notes={_CLUSTERS_IN_TIME: True}), found))
     return Measured(found, [name], {"n_clusters": count})
 
 

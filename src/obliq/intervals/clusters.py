@@ -88,6 +88,7 @@ def _refitted(estimate: Estimate, split: Split, order: Order) -> ClusterChanges:
     return ClusterChanges(left_out(estimate, "jackknife", labels), squares / squares.sum(), (edges[:1], edges[1:]))
 
 
+@np.errstate(invalid="ignore")
 def _linearised(estimate: Estimate, split: Split, order: Order) -> ClusterChanges:
     rows, labels, clusters, n_clouds = _labelled_rows(estimate, split, order)
     cloud, repeats = clusters.cloud[labels], _repeats(estimate, rows)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,10 +11,12 @@ from obliq.arrays import Floats, Indexes
 from obliq.core.lags import OWN_LINE, SKIPPED, SUMS, add_lag_sums, judge_lags
 from obliq.core.summary import Summary, summarise
 from obliq.data.sample import Sample
-from obliq.data.spans import Spans, rows_within
-from obliq.elementwise import anywhere, choose
+from obliq.data.spans import Spans, count_before, rows_within
+from obliq.elementwise import anywhere, choose, larger
 from obliq.methods.base import Estimate
 from obliq.methods.batch import Batch, InMemory
+
+T = TypeVar("T")
 
 
 class Order(NamedTuple):
@@ -34,28 +36,72 @@ Finding = tuple[Order, Any, Any]
 def neighbour_test(estimate: Estimate, is_forced: bool) -> Callable[[], list[Finding]]:
     """The first pass waits for the next one over the rows, so that a file is read once for both.
 
-    Dates that came unasked are tried as well as the given order, since a table may be stored site by site.
+    The given order is tried as well as that of time, since a table may be stored site by site. So are the means of the
+    rows of each time, since in the order of time the neighbours may be of different series.
     """
-    first = _lag_sums(estimate, estimate.batch, OWN_LINE)
+    first, has_time = _lag_sums(estimate, estimate.batch, OWN_LINE), estimate.sample.variables.time
 
     def finish() -> list[Finding]:
-        sums, variables = first(), estimate.sample.variables
-        order = _time_order(estimate) if variables.time else None
-        found = [] if order and variables.time == "asked" else [_judge(estimate, AS_GIVEN, sums, is_forced)]
-        if order:
-            found.append(_judge(estimate, order, _lag_sums(estimate, order.batch, OWN_LINE)(), is_forced))
-        return found
+        sums = first()
+        found = [(AS_GIVEN, *_judge(estimate, estimate.batch, sums, is_forced))]
+        if not has_time:
+            return found
+        own = estimate.batch or InMemory(estimate.spans)
+        if order := _time_order(own):
+            sums, found = _lag_sums(estimate, order.batch, OWN_LINE)(), [] if is_forced else found
+            found.append((order, *_judge(estimate, order.batch, sums, is_forced)))
+        order, correlation, is_found = found.pop()
+        of_means = _lag_sums(estimate, means := _TimeMeans(order.batch or own), OWN_LINE)()
+        between_times, in_means = _judge(estimate, means, of_means, False)
+        # The blocks are counted in rows, so a correlation between times is spread over the rows of one time.
+        rows = np.maximum(np.round(sums[:, 0] / np.maximum(of_means[:, 0], 1)), 1)
+        between_rows = between_times ** (1 / (rows if estimate.is_batch else rows.item()))
+        return [*found, (order, larger(correlation, in_means * between_rows), is_found | in_means)]
 
     return finish
 
 
-def _judge(estimate: Estimate, order: Order, sums: Floats, is_forced: bool) -> Finding:
+def _judge(estimate: Estimate, batch: Batch | None, sums: Floats, is_forced: bool) -> tuple[Any, Any]:
     correlation, is_found, use = _verdicts(estimate, sums, False)
     if anywhere(is_sorted := is_found & (use != OWN_LINE)):
-        again = _lag_sums(estimate, order.batch or estimate.batch, choose(is_sorted, use, SKIPPED))()
+        again = _lag_sums(estimate, batch, choose(is_sorted, use, SKIPPED))()
         second, is_confirmed, _ = _verdicts(estimate, again, True)
         correlation, is_found = choose(is_sorted, second, correlation), choose(is_sorted, is_confirmed, is_found)
-    return order, correlation, is_found | is_forced
+    return correlation, is_found | is_forced
+
+
+class _TimeMeans(Batch):
+    """Rows in the order of time, with one point in place of all those of one time."""
+
+    def __init__(self, rows: Batch) -> None:
+        self._rows = rows
+
+    @property
+    def spans(self) -> Spans:
+        return _time_means(self._rows.spans)
+
+    def fold(self, work: Callable[[Spans, Indexes], T], merge: Callable[[list[T]], T]) -> T:
+        return self._rows.fold(partial(_on_time_means, work), merge)
+
+
+def _on_time_means(work: Callable[[Spans, Indexes], T], spans: Spans, which: Indexes) -> T:
+    return work(_time_means(spans), which)
+
+
+def _time_means(spans: Spans) -> Spans:
+    time = spans.sample.columns["time"]
+    if not len(spans.starts) or (time[1:] != time[:-1]).all():
+        return spans
+    sample, starts, stops, n_dropped = spans.end_to_end()
+    is_first = np.diff(sample.columns["time"], prepend=math.nan) != 0
+    is_first[starts[stops > starts]] = True
+    codes, before = np.cumsum(is_first) - 1, count_before(is_first)
+    counts = np.bincount(codes, sample.counts).astype(np.float64)
+    x, y = (
+        np.bincount(codes, each * (1 if sample.counts is None else sample.counts)) / counts
+        for each in (sample.x, sample.y)
+    )
+    return Spans(Sample.of(x=x, y=y, counts=counts), before[starts], before[stops], n_dropped)
 
 
 def _verdicts(estimate: Estimate, sums: Floats, is_second_test: bool) -> tuple[Any, Any, Any]:
@@ -64,9 +110,8 @@ def _verdicts(estimate: Estimate, sums: Floats, is_second_test: bool) -> tuple[A
     return correlation, is_found == 1, use
 
 
-def _time_order(estimate: Estimate) -> Order | None:
+def _time_order(batch: Batch) -> Order | None:
     """None if the rows are in that order already, or in its reverse."""
-    batch = estimate.batch or InMemory(estimate.spans)
     if (spans := batch.out_of_time_order()) is None:
         return None
     sizes, rows = spans.stops - spans.starts, rows_within(spans.starts, spans.stops)

@@ -32,7 +32,7 @@ def serial(
     for order, correlation, applies in findings:
         if np.any(applies := applies & is_serial):
             of_blocks = _of_blocks(estimate, independent, order, correlation, np.atleast_1d(applies), level)
-            found = found.unless(applies, _wider(of_blocks, found))
+            found = found.unless(applies, wider(of_blocks, found))
     effective_n = np.maximum(estimate.n / _variance_ratio(found, independent), 2.0)
     n, worth = (np.ravel(each)[np.argmax(is_serial)] for each in (estimate.n, effective_n))
     note = (
@@ -57,11 +57,11 @@ def _of_blocks(
     found, _ = cluster_interval(estimate, first, level, order=order)
     second = _sized(first, _variance_ratio(found, independent))
     if (second.counts < first.counts).any():
-        found = _wider(cluster_interval(estimate, second, level, order=order)[0], found)
+        found = wider(cluster_interval(estimate, second, level, order=order)[0], found)
     return found
 
 
-def _wider(one: Uncertainty, other: Uncertainty) -> Uncertainty:
+def wider(one: Uncertainty, other: Uncertainty) -> Uncertainty:
     """Limits that hold both, with the standard errors of whichever knows slope and height together less well."""
     with np.errstate(all="ignore"):
         is_other = np.divide(other.slope_se, one.slope_se) > np.divide(one.height_se, other.height_se)
