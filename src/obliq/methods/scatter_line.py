@@ -12,6 +12,7 @@ from obliq.core.line import Line
 from obliq.core.solver import SOLVED
 from obliq.core.spread import Changes, Spread, leverage_df
 from obliq.core.uncertainty import Uncertainty, symmetric, t_quantile
+from obliq.data.spans import rows_within
 from obliq.elementwise import choose, larger, sqrt
 from obliq.methods.base import Anchor, Influence, InfluenceSums, Method, Published
 from obliq.methods.clouds import CloudEstimate, Clouds
@@ -155,23 +156,33 @@ class ScatterEstimate(CloudEstimate):
 
         As for weighted Deming, they are divided by 1 − h, h being the row's diagonal of the hat matrix.
         """
-        by_row, is_free = self.clouds.by_row, self.anchor is None
-        results = [by_row(each) for each in self.clouds.unpack(self.results[:BASE])]
+        clouds, is_free, found = self.clouds, self.anchor is None, np.zeros((3, len(self.sample.x)))
+        # York fits this model to only a few clouds of a batch, so the others' rows are passed over.
+        solved, sizes = np.flatnonzero(clouds.status == SOLVED), np.diff(clouds.edges)
+        rows, cloud = rows_within(clouds.edges[solved], clouds.edges[solved + 1]), np.repeat(solved, sizes[solved])
+
+        def by_row(value: Any) -> Any:
+            return value if clouds.is_single else value[cloud]
+
+        def total(values: Floats) -> Any:
+            return np.bincount(cloud, values * clouds.counts[rows])[cloud]
+
+        results = [by_row(each) for each in clouds.unpack(self.results[:BASE])]
         with np.errstate(all="ignore"):
-            _, _, (_, _, weights), scores = row_terms(self.points, results[:OF_HEIGHT])
+            _, _, (_, _, weights), scores = row_terms(self.points.take(rows, axis=1), results[:OF_HEIGHT])
             true_x = results[MEAN_X] + results[X_VARIANCE] * scores[MEAN_X]
-            shares = is_free * weights / by_row(self.total(weights))
-            leverage = weights * (true_x - by_row(self.total(shares * true_x))) ** 2
-            leverage /= by_row(self.total(leverage))
+            shares = is_free * weights / total(weights)
+            leverage = weights * (true_x - total(shares * true_x)) ** 2
+            leverage /= total(leverage)
             remainder = np.where((remainder := 1 - leverage - shares) < 1e-12, np.nan, remainder)
             heights, slopes = (
                 sum(results[row + j] * score for j, score in enumerate(scores)) / remainder
                 for row in (OF_HEIGHT, OF_SLOPE)
             )
             slopes *= by_row(self.frame.unit_slope)
-            return Influence(
-                slopes, heights * by_row(self.frame.unit_y) + slopes * by_row(self.line.offset_x), leverage
-            )
+            heights = heights * by_row(self.frame.unit_y) + slopes * by_row(self.line.offset_x)
+        found[:, rows] = slopes, heights, leverage
+        return Influence(*found)
 
     def extra_limits(self, level: float) -> dict[str, Any]:
         """Profile-likelihood limits for the scatter, which reach 0 where the data allow none."""
