@@ -21,7 +21,7 @@ def work(seed):
     y, keys = x + rng.normal(size=len(x)), rng.integers(0, 50, len(x))
     fits = obliq.fit_groups(x, y, "sma", [keys, np.where(x > 0, "high", "low")])
     from_file = obliq.fit("x", "y", "sma", data=ROOT / "examples/simulated_errors.csv")
-    shown = str(fits), fits.to_frame().fill_nan(None).rows(), fits.keys.tolist()
+    shown = str(fits), repr(fits.to_frame().rows()), fits.keys.tolist()
     return fits, obliq.fit(x, y, "orthogonal"), obliq.Moments.from_data(x, y), from_file, shown
 
 
