@@ -23,7 +23,7 @@ def run(*arguments, **settings):
 
 def main(folder):
     print(HEADER)
-    for n, target, rounds in ((20_000_000, 1.6, 2), (100, 1, 7)):
+    for n, target, rounds in ((20_000_000, 1.6, 2), (100, 2.2, 11)):
         path = folder / f"{n}.csv"
         points = obliq.Moments.from_y_given_x(30, 1.5, 10, mean=(100, 200)).sample(n)
         pl.DataFrame(points._asdict()).write_csv(path, float_precision=4)

@@ -9,7 +9,7 @@ import typer.main
 
 import obliq
 import obliq.testing
-from obliq.cli.app import app as obliq_command
+from obliq.cli.app import application
 
 EXTENDING = ("Method", "Estimate", "Influence", "Line", "Sample", "parameter")
 
@@ -78,7 +78,7 @@ def write_pages(app):
     pages = {}
     for number, (title, objects) in enumerate(api_sections().items(), 1):
         pages[f"api-{number}-{title.split()[0].lower()}.rst"] = api_page(title, objects)
-    for name, command in typer.main.get_command(obliq_command).commands.items():
+    for name, command in typer.main.get_command(application()).commands.items():
         pages[f"obliq-{name}.md"] = command_page(name, command)
     folder = Path(app.srcdir) / "generated"
     folder.mkdir(exist_ok=True)

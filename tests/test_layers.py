@@ -157,7 +157,8 @@ def run(script):
 def test_importing_loads_nothing_heavy():
     heavy = {"numba", "scipy", "polars", "pandas", "matplotlib", "jinja2", "dask", "sklearn", "narwhals", "psutil"}
     heavy |= {"shiny", "starlette", "uvicorn"}
-    assert run(f"import sys, obliq, obliq.cli.app; print(sys.modules.keys() & {heavy})").stdout == "set()\n"
+    script = f"import sys, obliq.cli.app; obliq.cli.app.application(); print(sys.modules.keys() & {heavy})"
+    assert run(script).stdout == "set()\n"
 
 
 @pytest.mark.parametrize(

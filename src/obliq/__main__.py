@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+import lazy_loader
+
 _INTERRUPTED = 130
 
 
@@ -14,6 +16,7 @@ def run() -> None:
     # The command opens no window, and Matplotlib fails to load if a notebook's backend is named but not installed.
     os.environ.pop("MPLBACKEND", None)
     try:
+        _postpone_numpy_tools()
         from obliq import uncompiled
         from obliq.cli.app import main
 
@@ -23,6 +26,14 @@ def run() -> None:
         sys.exit(_INTERRUPTED)
     finally:
         gc.freeze()
+
+
+def _postpone_numpy_tools() -> None:
+    """SciPy copies every name in NumPy, which would load its Fortran wrapper and its test tools."""
+    import numpy
+
+    for name in ("f2py", "testing"):
+        setattr(numpy, name, lazy_loader.load(f"numpy.{name}", suppress_warning=True))
 
 
 if __name__ == "__main__":

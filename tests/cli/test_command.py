@@ -83,9 +83,14 @@ def test_a_column_name_cannot_drive_the_terminal(command, tmp_path):
     assert "[red]b" in out
 
 
-def test_importing_loads_nothing_heavy():
-    script = "import sys, obliq.cli.app; print(*{'numba', 'scipy', 'polars', 'matplotlib'} & sys.modules.keys())"
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"
+def test_a_small_fit_loads_only_what_it_needs():
+    script = (
+        "import atexit, sys, obliq.__main__; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); "
+        f"sys.argv[1:] = ['fit', {str(EXAMPLE)!r}, '--method', 'sma']; obliq.__main__.run()"
+    )
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr.split()
+    assert "obliq.cli.fit" in loaded
+    assert not {"numba", "matplotlib", "numpy.f2py.rules", "obliq.cli.agree", "obliq.fitting.rolling"} & set(loaded)
 
 
 def test_help_has_examples_and_version_is_the_packages(command):

@@ -3,12 +3,13 @@
 import io
 import os
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 import obliq
-from obliq.cli import agree, calibrate, explore, fit, groups, plan, plot, serve, table
 from obliq.cli.options import with_flag_groups
 from obliq.cli.output import say
 from obliq.errors import NO_ROOM, ObliqError
@@ -16,33 +17,29 @@ from obliq.kernels import before_first_compile
 from obliq.show.layout import SPELT_OUT
 from obliq.show.progress_bar import progress_bar
 
+# Each command, and its module in this folder.
+_COMMANDS = {name: name for name in ("fit", "plot", "explore", "agree", "plan", "groups", "calibrate", "table")}
+_COMMANDS["app"] = "serve"
+
+
+def application(names: Iterable[str] = _COMMANDS) -> typer.Typer:
+    """With only these commands, since importing and declaring all of them would take a sixth of a short run."""
+    modules = {name: import_module(f"obliq.cli.{_COMMANDS[name]}") for name in names}
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+        epilog=_examples([line for module in modules.values() for line in module.EXAMPLES[:1]]),
+    )
+    for name, module in modules.items():
+        declare = app.command(name, epilog=_examples(module.EXAMPLES), no_args_is_help=name != "app")
+        declare(with_flag_groups(module.command))
+    return app
+
 
 def _examples(lines: list[str]) -> str:
     return "\n\n".join(["Examples:", *lines])
-
-
-_COMMANDS = {
-    "fit": fit,
-    "plot": plot,
-    "explore": explore,
-    "agree": agree,
-    "plan": plan,
-    "groups": groups,
-    "calibrate": calibrate,
-    "table": table,
-    "app": serve,
-}
-
-app = typer.Typer(
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-    epilog=_examples([line for module in _COMMANDS.values() for line in module.EXAMPLES[:1]]),
-)
-for name, module in _COMMANDS.items():
-    app.command(name, epilog=_examples(module.EXAMPLES), no_args_is_help=name != "app")(
-        with_flag_groups(module.command)
-    )
 
 
 def _show_version(wanted: bool) -> None:
@@ -51,7 +48,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
 ) -> None:
@@ -63,6 +59,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=SPELT_OUT)  # A symbol or a column's name may not fit the terminal's encoding.
     before_first_compile(lambda: say("obliq: compiling for this machine. It takes a few seconds, once."))
+    app = application(_COMMANDS.keys() & sys.argv[1:2] or _COMMANDS)
     try:
         with progress_bar():
             try:

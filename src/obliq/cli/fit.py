@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any
 
+import obliq
 from obliq.cli.method_flags import MethodChoice
 from obliq.cli.options import JsonFlag, Settings, columns_of, option
 from obliq.cli.output import TABLES, check_output, print_result, say, say_notes, whole_file
@@ -13,13 +14,9 @@ from obliq.cli.plane import SeveralX
 from obliq.cli.terms import flag_name
 from obliq.errors import ObliqError
 from obliq.fitting.answers import Questions
-from obliq.fitting.many import fit_groups
 from obliq.fitting.regression import fit, fit_and_ask
-from obliq.fitting.rolling import fit_rolling
 from obliq.io.columns import Table
-from obliq.show.many import outcomes
 from obliq.studies.points import point_columns
-from obliq.studies.which_line import compare_lines
 
 EXAMPLES = [
     "obliq fit assay.csv",
@@ -131,14 +128,14 @@ def command(
         table, x, y = source.open(*columns_of(settings), sample, *choice.columns, *by or ())
         result: Any
         if method is None or compare:
-            result = compare_lines(x, y, method, data=table, **keywords)
+            result = obliq.compare_lines(x, y, method, data=table, **keywords)
         elif source.is_plane:
             result, columns = _plane(x, y, method, asked, points is not None, data=table, **keywords)
         elif rolls:
             keys, length = [table.find(name) for name in by] if by else None, _length(window)
-            result = fit_rolling(x, y, method, length, span=span, by=keys, data=table, ask=questions, **keywords)
+            result = obliq.fit_rolling(x, y, method, length, span=span, by=keys, data=table, ask=questions, **keywords)
         elif by:
-            result = fit_groups(x, y, method, [table.find(name) for name in by], data=table, ask=questions, **keywords)
+            result = obliq.fit_groups(x, y, method, list(map(table.find, by)), data=table, ask=questions, **keywords)
         elif questions:
             result = fit_and_ask(x, y, method, questions, data=table, **keywords)
         else:
@@ -155,6 +152,8 @@ def command(
     if output is None or json:
         print_result(result, json)
     else:
+        from obliq.show.many import outcomes
+
         say_notes(result.notes)
         say(f"Wrote {len(result):,} rows to {output}: {outcomes(result)}.")
 

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from obliq.arrays import Floats
-from obliq.fitting.fits import Fits
 from obliq.fitting.result import Fit
 from obliq.show.equation import equation
 from obliq.show.layout import labelled, note_lines, paragraphs, printable, table_lines, wrap
 from obliq.show.numbers import error_of, format_level, format_number, format_p_value, format_range, least_error
-from obliq.studies.groups.result import GroupComparison
-from obliq.studies.which_line import LineComparison
 
 if TYPE_CHECKING:
+    from obliq.fitting.fits import Fits
     from obliq.fitting.plane_result import PlaneFit
+    from obliq.studies.groups.result import GroupComparison
+    from obliq.studies.which_line import LineComparison
 
 # Published limits are shown too if one of them is this share of the default interval's width from the default limit.
 _NOTABLE_SHIFT = 0.125
@@ -132,7 +132,7 @@ def limits_differ(own: tuple[float, float], published: tuple[float, float]) -> b
     return shift > _NOTABLE_SHIFT * (high - low) or math.isinf(high) != math.isinf(published[1])
 
 
-def comparison_rows(comparison: LineComparison) -> list[list[str]]:
+def comparison_rows(comparison: "LineComparison") -> list[list[str]]:
     """A header, then one row for each line, all with the digits of the best-known one."""
     fits = list(comparison.fits.values())
     slope_se, intercept_se = least_error(fit.slope_se for fit in fits), least_error(fit.intercept_se for fit in fits)
@@ -145,7 +145,7 @@ def comparison_rows(comparison: LineComparison) -> list[list[str]]:
     return rows if fits[0].interval else [[row[0], row[1], row[3]] for row in rows]
 
 
-def slope_range_sentence(comparison: LineComparison) -> str:
+def slope_range_sentence(comparison: "LineComparison") -> str:
     error = least_error(fit.slope_se for fit in comparison.fits.values())
     low, high = ("vertical" if math.isinf(slope) else format_number(slope, error) for slope in comparison.slope_range)
     slopes = (
@@ -168,7 +168,7 @@ def describe_fit(fit: Fit, answers: str = "") -> str:
     )
 
 
-def unit_facts(result: Fit | Fits | GroupComparison) -> list[tuple[str, str]]:
+def unit_facts(result: "Fit | Fits | GroupComparison") -> list[tuple[str, str]]:
     units = [f"{axis} in {unit}" for axis, unit in (("x", result.x_unit), ("y", result.y_unit)) if unit]
     return [("Units", ", ".join(units))] if units else []
 
@@ -193,7 +193,7 @@ def setting_facts(
     return [*facts, ("Interval", interval)] if interval else facts
 
 
-def describe_comparison(comparison: LineComparison) -> str:
+def describe_comparison(comparison: "LineComparison") -> str:
     first = next(iter(comparison.fits.values()))
     facts = [("x", first.x_name), ("y", first.y_name), *unit_facts(first), ("Points", points_used(first))]
     if not math.isnan(comparison.r):
@@ -207,7 +207,7 @@ def describe_comparison(comparison: LineComparison) -> str:
     )
 
 
-def _intervals(comparison: LineComparison) -> str:
+def _intervals(comparison: "LineComparison") -> str:
     lines: dict[str, list[str]] = {}
     for fit in comparison.fits.values():
         if fit.interval:
