@@ -8,15 +8,18 @@ from typing import Any
 from obliq.data.values import as_number
 from obliq.errors import ObliqError
 from obliq.methods.base import Method
-from obliq.methods.constraints.known_slope import KnownSlope
-from obliq.methods.constraints.measured_anchor import MeasuredAnchor
 
 
 def constrained(method: Method, through: Any, through_sd: Any, slope: Any = None) -> Method:
+    if through_sd is None and slope is None:
+        return method
+    from obliq.methods.constraints.known_slope import KnownSlope
+    from obliq.methods.constraints.measured_anchor import MeasuredAnchor
+
     if through_sd is not None and through is None:
         raise ObliqError("`through_sd` gives the errors of the `through` point. Give that point too.")
     if slope is None:
-        return method if through_sd is None else MeasuredAnchor.of(method, through_sd)
+        return MeasuredAnchor.of(method, through_sd)
     if through is not None:
         raise ObliqError("`slope` and `through` together leave nothing to fit. Give one of them.")
     return KnownSlope(method, as_number(slope, "`slope`"))
