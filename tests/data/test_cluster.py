@@ -109,8 +109,9 @@ def test_the_command_hands_files_to_the_workers(client, frame, tmp_path, command
 
 
 def test_the_command_hands_clusters_and_times_to_the_workers(client, frame, tmp_path, command):
-    for plot, rows in frame.assign(hour=frame.index, y=frame.y + np.sin(frame.index / 700)).groupby("plot"):
-        rows.to_csv(tmp_path / f"{plot}.csv", index=False)
+    wavy = frame.assign(hour=frame.index, y=frame.y + np.sin(frame.index / 700))
+    for half, rows in wavy.groupby(frame.index // 15_000):
+        rows.to_parquet(tmp_path / f"{half}.parquet", index=False)
     fit = ["fit", tmp_path, "-x", "x", "-y", "y", "--json"]
     for flags, field in ((["--cluster", "site"], "n_clusters"), (["--time", "hour"], "effective_n")):
         for way in ([], ["--method", "sma"], ["--method", "sma", "--by", "plot"]):

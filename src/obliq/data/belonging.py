@@ -1,12 +1,12 @@
 """The user's labels of clusters, and the times that give the rows an order, as columns of numbers."""
 
+import sys
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from obliq.arrays import Floats
-from obliq.data.containers import is_a
 from obliq.data.values import as_column, for_kernels
 from obliq.data.variables import Variables
 from obliq.forks import require_polars
@@ -41,9 +41,10 @@ def dates_given(variables: Variables, x: Floats, arguments: Iterable[Any]) -> Fl
     """The dates that come with the data unasked: x, or else a pandas index. One that is in order adds nothing."""
     if variables.is_noted_as("x", DATE_UNIT):
         return x
-    for index in (getattr(values, "index", None) for values in arguments):
-        if any(is_a(index, "pandas", f"{kind}Index") for kind in ("Datetime", "Period", "Timedelta")):
-            dates: Any = index
+    pandas = sys.modules.get("pandas")
+    kinds = (pandas.DatetimeIndex, pandas.PeriodIndex, pandas.TimedeltaIndex) if pandas else ()
+    for values in arguments:
+        if isinstance(dates := getattr(values, "index", None), kinds):
             # A missing date is stored as the least whole number, so its row stays, and comes first.
             return None if dates.is_monotonic_increasing else as_column(dates.asi8 * 1.0, "time")
     return None

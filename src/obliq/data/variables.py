@@ -24,6 +24,8 @@ class Variables(NamedTuple):
 
     def is_noted_as(self, argument: str, *units: str) -> bool:
         """Dates and durations are plain days here, so only the note on how they were counted shows what they were."""
+        if not self.notes:
+            return False
         subjects = self.describe(argument), f"Column {self.labels.get(argument)!r}"
         starts = tuple(f"{subject} {unit}" for subject in subjects for unit in units)
         return any(note.startswith(starts) for note in self.notes)
