@@ -138,6 +138,20 @@ def test_matrices_come_from_files(tmp_path):
         assert fit(X, Y, GLS(x_cov=0, y_cov=given)).slope == pytest.approx(fit(X, Y, GLS(x_cov=0, y_cov=matrix)).slope)
 
 
+@pytest.mark.parametrize("n_files", [1, 2])
+def test_rows_that_a_condition_removes_leave_the_matrices(tmp_path, n_files):
+    rng = np.random.default_rng(3)
+    x, root = np.arange(10.0), rng.normal(size=(10, 12))
+    y, cov, kept = 2 * x + rng.normal(size=10), root @ root.T / 12, (x != 2) & (x != 7)
+    for number, rows in enumerate(np.array_split(np.c_[x, y], n_files)):
+        np.savetxt(tmp_path / f"{number}.csv", rows, delimiter=",", header="x,y", comments="")
+    table, fewer = obliq.open_table(tmp_path, where="x not in (2, 7)"), GLS(x_cov=0, y_cov=cov[kept][:, kept])
+    for method in (GLS(x_cov=0, y_cov=cov), fewer):
+        assert fit("x", "y", method, data=table).slope == pytest.approx(fit(x[kept], y[kept], fewer).slope, rel=1e-12)
+    with pytest.raises(ObliqError, match="9 by 9"):
+        fit("x", "y", GLS(x_cov=0, y_cov=cov[1:, 1:]), data=table)
+
+
 def test_a_matrix_with_units_is_converted():
     units = pytest.importorskip("astropy.units")
     line = fit(X * units.s, Y * units.m, GLS(x_cov=0, y_cov=COV["y_cov"] * 1e4 * units.cm**2))

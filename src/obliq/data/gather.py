@@ -7,24 +7,24 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 
-from obliq.arrays import Floats
+from obliq.arrays import Floats, Mask
 from obliq.data.alignment import refuse_unaligned
 from obliq.data.belonging import cluster_codes, dates_given
 from obliq.data.by import key_arguments
-from obliq.data.containers import holds_uncertain, row_namer
-from obliq.data.limits import SIDES, fill_errors, joined_sides, marked_sides, split_cells
+from obliq.data.containers import row_namer
+from obliq.data.limits import fill_errors, split_limits
+from obliq.data.measures import measure_notes, percent_factors, put_in_units
 from obliq.data.omit import OmitMarks, omitted_rows, read_marks
 from obliq.data.provenance import Missing, Provenance
 from obliq.data.sample import Sample
 from obliq.data.scales import LINEAR, Scales
 from obliq.data.tables import as_table
-from obliq.data.units import PERCENT, Amount, convert, unit_of
+from obliq.data.units import Amount, unit_of
 from obliq.data.values import as_column, for_kernels
 from obliq.data.variables import Variables, describe
 from obliq.errors import ObliqError
 from obliq.io.columns import Columns, Table, row_name
 from obliq.memory import require_room
-from obliq.times import time_unit
 
 if TYPE_CHECKING:
     from obliq.data.keys import Grouping
@@ -104,19 +104,7 @@ class Selection:
         for number, (name, key) in enumerate(self.keys):
             if isinstance(key, str):
                 self.keys[number] = table.find(key) if name == key else name, table.find(key)
-        for errors in self.labels.keys() & {"x_sd", "y_sd"}:
-            self._heed_percentages(table, errors, self.labels.get(errors[0]))
-
-    def _heed_percentages(self, table: Table, errors: str, values: str | None) -> None:
-        """Errors shown as 5% are relative, unless the values are percentages themselves."""
-        if (stored := table.one_percent(name := self.labels[errors])) is None:
-            return
-        if (wanted := 1 if self.percent else values and table.one_percent(values)) is None:
-            raise ObliqError(
-                f"The errors in column {name!r} are written as percentages, and would be taken as absolute. "
-                "Add `percent=True`, or give them in the units of the values."
-            )
-        self._factors[errors] = float(wanted) / stored
+        self._factors = percent_factors(table, self.labels, {"x_sd": "x", "y_sd": "y"}, percent)
 
     @property
     def wanted(self) -> tuple[list[str], list[str]]:
@@ -167,6 +155,8 @@ class Selection:
         marks = None if omit is None else read_marks(omit)
         omits = None if marks is None else marks.omits
         cluster = next(read) if isinstance(self.cluster, str) else self.cluster
+        if found.met is not None:
+            given |= {name: _of_chosen(each, found.met) for name, each in self.given.items() if name not in self.labels}
         flags, values, sides = {}, given, None
         if self.takes_limits:
             flags = {key: next(read) if isinstance(each, str) else each for key, each in self.limit_marks.items()}
@@ -203,23 +193,7 @@ class Selection:
         return self.as_read(sample, given).without(marks).prepared(scales)
 
     def split_limits(self, given: dict[str, Any], found: Columns) -> tuple[dict[str, Any], dict[str, Floats]]:
-        """The arguments with numbers in place of cells such as <5, and the columns of sides."""
-        values, sides = dict(given), dict[str, Floats]()
-        locate = None if found.locate is row_name else found.locate
-        for axis, column in SIDES.items():
-            values[axis], own = split_cells(given[axis])
-            own = found.limits.get(self.labels.get(axis, ""), own)
-            for argument in (argument for argument in self.limit_marks if argument[0] == axis):
-                name = describe(argument, {k: v for k, v in self.limit_marks.items() if isinstance(v, str)})
-                marked, shape = marked_sides(given[argument], argument, name, locate), np.shape(values[axis])
-                if marked.shape != shape:
-                    raise ObliqError(
-                        f"{axis} has the shape {shape}, and {argument} {marked.shape}. "
-                        "Give true for each row whose value is such a limit, and false for each other."
-                    )
-                own = marked if own is None else joined_sides(own, marked, describe(axis, self.labels), found.locate)
-            sides |= {} if own is None else {column: own}
-        return values, sides
+        return split_limits(given, self.labels, self.limit_marks, found)
 
     def as_read(self, sample: Sample, given: dict[str, Any]) -> Sample:
         """A subclass may look here at all the rows, before any is left out."""
@@ -235,41 +209,10 @@ class Selection:
         columns |= {name: for_kernels(columns[name] * factor) for name, factor in self._factors.items()}
         if not (units := self.units_of(given | self.constants)):
             return self.scales
-        own = targets = {axis: units.get(axis) for axis in "xy"}
-        if self.one_unit:
-            results = (unit for name, unit in units.items() if name[-1] in "xy")
-            targets = dict.fromkeys("xy", units.get("x", next(results, None)))
-        for name, column in columns.items():
-            unit, is_error = units.get(name), name in ("x_sd", "y_sd")
-            if is_error and self.percent:
-                target: Any = PERCENT
-            elif is_error:
-                unit, target = units.get(name, own[name[0]]), targets[name[0]]
-            elif name[-1] in "xy":
-                target = targets[name[-1]]
-            elif name == "corr":
-                target = ""
-            else:
-                continue
-            converted = convert(column, unit, target, describe(name, self.labels), difference=is_error)
-            columns[name] = for_kernels(np.asarray(converted))
-        return self.scales.with_units(*targets.values())
+        return self.scales.with_units(*put_in_units(columns, units, self.labels, self.percent, self.one_unit))
 
     def notes_on(self, given: dict[str, Any]) -> tuple[str, ...]:
-        """How times were counted, and that the standard deviations of uncertain numbers went unused."""
-        notes = []
-        for axis in "xy":
-            if unit := time_unit(given[axis]):
-                notes.append(f"{describe(axis, self.labels)} {unit}")
-            errors = f"{axis}_sd"
-            if errors in given and holds_uncertain(given[errors]):
-                raise ObliqError(f"{errors} holds numbers with uncertainties. Give unumpy.std_devs({axis}) instead.")
-            if errors not in given and errors not in self.constants and holds_uncertain(given[axis]):
-                notes.append(
-                    f"Only the nominal values of {describe(axis, self.labels)} are used. "
-                    f"To use its standard deviations, give york {errors}=unumpy.std_devs({axis})."
-                )
-        return tuple(notes)
+        return measure_notes(given, self.labels, self.constants)
 
     def _grouping(
         self, keys: Sequence[tuple[str, Any]], length: int, locate: Callable[[int], str], marks: OmitMarks | None
@@ -324,6 +267,11 @@ def refuse_distributed(*arguments: Any) -> None:
             "This job needs all the rows in one place, and a Dask collection leaves them on its workers. Call "
             ".compute() on it if it fits in memory, or use fit or fit_groups with a moment line such as orthogonal."
         )
+
+
+def _of_chosen(values: Any, met: Mask) -> Any:
+    """An array that goes with a file, such as the rows of a matrix, may be for all its rows or for the chosen ones."""
+    return values[met] if isinstance(values, np.ndarray) and values.shape == met.shape else values
 
 
 def _is_bare(values: Any) -> bool:

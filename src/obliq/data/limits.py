@@ -9,8 +9,10 @@ import numpy as np
 from obliq.arrays import Floats
 from obliq.data.containers import is_a, row_namer, unwrapped
 from obliq.data.values import for_kernels
+from obliq.data.variables import describe
 from obliq.errors import ObliqError
 from obliq.io.cells import BELOW, LIMIT_SIGN, MISSING
+from obliq.io.columns import Columns, row_name
 
 SIDES = {"x": "x_limit", "y": "y_limit"}
 """The sample's column of sides for each variable. It is absent where the variable was given no limits."""
@@ -30,6 +32,28 @@ def limits_of(columns: Mapping[str, Floats]) -> dict[str, Floats]:
     if not any(columns[name].any() for name in SIDES.values() if name in columns):
         return {}
     return {axis: columns[name] if name in columns else np.zeros(len(columns[axis])) for axis, name in SIDES.items()}
+
+
+def split_limits(
+    given: Mapping[str, Any], labels: Mapping[str, str], marks: Mapping[str, Any], found: Columns
+) -> tuple[dict[str, Any], dict[str, Floats]]:
+    """The arguments with numbers in place of cells such as <5, and the columns of sides."""
+    values, sides = dict(given), dict[str, Floats]()
+    locate = None if found.locate is row_name else found.locate
+    for axis, column in SIDES.items():
+        values[axis], own = split_cells(given[axis])
+        own = found.limits.get(labels.get(axis, ""), own)
+        for argument in (argument for argument in marks if argument[0] == axis):
+            name = describe(argument, {k: v for k, v in marks.items() if isinstance(v, str)})
+            marked, shape = marked_sides(given[argument], argument, name, locate), np.shape(values[axis])
+            if marked.shape != shape:
+                raise ObliqError(
+                    f"{axis} has the shape {shape}, and {argument} {marked.shape}. "
+                    "Give true for each row whose value is such a limit, and false for each other."
+                )
+            own = marked if own is None else joined_sides(own, marked, describe(axis, labels), found.locate)
+        sides |= {} if own is None else {column: own}
+    return values, sides
 
 
 def split_cells(values: Any) -> tuple[Any, Floats | None]:

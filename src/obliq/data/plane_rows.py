@@ -9,6 +9,7 @@ import numpy as np
 
 from obliq.arrays import Floats, Mask
 from obliq.data.gather import Selection
+from obliq.data.measures import percent_factors
 from obliq.data.parts import Parts
 from obliq.data.sample import Sample
 from obliq.data.scales import Scale
@@ -58,9 +59,9 @@ class PlaneSelection(Selection):
     def __init__(self, x: Any, y: Any, table: Table | None, *, log: Sequence[bool], **others: Any) -> None:
         self.logs = dict(zip(axes_of(len(log) - 1), log, strict=True))
         super().__init__(x, y, table, log=None, **others)
-        for axis in list(self.logs)[:-1]:
-            if table is not None and (errors := f"{axis}_sd") in self.labels:
-                self._heed_percentages(table, errors, self.labels.get(_as_given(axis)))
+        if table is not None:
+            of = {f"{axis}_sd": _as_given(axis) for axis in list(self.logs)[:-1]}
+            self._factors |= percent_factors(table, self.labels, of, self.percent)
 
     @staticmethod
     def as_column(values: Any, name: str, omits: Mask | None = None) -> Floats:

@@ -31,7 +31,8 @@ class Batch:
     """Where each row is in the file, counted from 1."""
     left_out: Mapping[int, str] = field(default_factory=dict)
     """The lines among them that are no rows, each with the reason."""
-    n_filtered: int = 0
+    met: Mask | None = None
+    """If a condition chose these rows: which of those before it met it."""
 
     def keeping(self, rows: Mask, reason: str | None = None) -> "Batch":
         if rows.all():

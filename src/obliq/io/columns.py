@@ -26,6 +26,8 @@ class Columns:
     """Says where a row is, in the words that its source would use."""
     limits: Mapping[str, Floats] = field(default_factory=dict)
     """For each column that holds limits: −1 for a cell such as <5, 1 for one such as >5, and otherwise 0."""
+    met: Mask | None = None
+    """If a condition chose these rows: which of the table's rows met it."""
 
 
 class Table(ABC):

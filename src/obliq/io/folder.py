@@ -157,7 +157,7 @@ class Folder(FileTable):
                 values += [self._labels(series.get(name), member, name, length) for name in labels]
                 limits = {name: batch.limits[own] for name, own in numbers.items() if own in batch.limits}
                 places = _PlacesIn(member.name, batch.locate)
-                yield Columns(values, self._notes_so_far(notes, batch, member), places, limits)
+                yield Columns(values, self._notes_so_far(notes, batch, member), places, limits, batch.met)
             if batch is not None:
                 for note in batch.notes:
                     notes.setdefault(note, []).append(member.name)

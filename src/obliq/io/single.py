@@ -151,7 +151,7 @@ class SingleFile(FileTable):
         with _explained(body.source):
             for batch in self.chosen([*numbers, *texts.values()], floats):
                 commented |= {line: "" for line, reason in batch.left_out.items() if reason == COMMENTED_OUT}
-                filtered += batch.n_filtered
+                filtered += 0 if batch.met is None else len(batch.met) - len(batch.lines)
                 omitted = rule(self._labels(marks[0], batch)) if rule and marks else None
                 values = {each.name: self._convert(each, batch, omitted) for each in numbers.values()}
                 if body.doubt:  # It comes second, since a total cannot agree with cells that were misread.
@@ -162,7 +162,8 @@ class SingleFile(FileTable):
                 seen += [f"Left out {filtered:,} of the rows by the condition {self.options.where}"] * bool(filtered)
                 places = _Places(body, batch.lines)
                 limits = {each.name: each.sides for each in numbers.values() if each.sides is not None}
-                yield Columns([*(values[each.name] for each in converters), *found], (*notes, *seen), places, limits)
+                read = [*(values[each.name] for each in converters), *found]
+                yield Columns(read, (*notes, *seen), places, limits, batch.met)
 
     def chosen(self, columns: Sequence[int], floats: Sequence[int] = (), *, checked: bool = True) -> Iterator[Batch]:
         """The rows that meet the condition, if there is one. Those that do not are listed only if not `checked`."""
@@ -183,9 +184,7 @@ class SingleFile(FileTable):
                 key = pl.repeat(self._keys[keys[name][0]], len(batch.frame), dtype=pl.String, eager=True)
                 values[name] = key.cast(pl.Int64) if key.str.contains("^(0|[1-9][0-9]{0,15})$").all() else key
             met = rows_where(condition, values)
-            yield replace(
-                batch.keeping(met, None if checked else "not chosen by the condition"), n_filtered=int((~met).sum())
-            )
+            yield replace(batch.keeping(met, None if checked else "not chosen by the condition"), met=met)
 
     def _holds_numbers(self, column: int) -> bool:
         """Ids such as 007 and 12b make a column one of text."""

@@ -101,12 +101,13 @@ def joined(batches: list[Columns]) -> Columns:
         name: np.concatenate([batch.limits.get(name, np.zeros(len(batch.values[0]))) for batch in batches])
         for name in {name for batch in batches for name in batch.limits}
     }
+    met = [batch.met for batch in batches if batch.met is not None]
     batches.clear()
     values = []
     while columns:
         parts = columns.pop(0)
         values.append(np.concatenate(parts) if isinstance(parts[0], np.ndarray) else pl.concat(parts, rechunk=True))
-    return Columns(values, notes, places, limits)
+    return Columns(values, notes, places, limits, np.concatenate(met) if met else None)
 
 
 def _tagged(names: Sequence[str], labels: Sequence[str]) -> list[tuple[str, bool]]:
