@@ -105,6 +105,35 @@ def test_a_sum_by_chance_is_kept_and_noted(table, x):
     assert "equals the sums" in notes
 
 
+@pytest.mark.parametrize("label", ["All sites", "all 6 plots", "All data", "Combined", "Overall"])
+@pytest.mark.parametrize("pair", [SUMS, MEANS])
+def test_a_row_for_all_the_others_is_a_summary(table, label, pair):
+    assert read(table(f"{TREES}{label},{pair}\n"))[0] == [X, Y]
+
+
+def test_all_sites_is_asked_about_if_it_ends_the_table_but_does_not_agree(table):
+    with pytest.raises(ObliqError, match="labelled as a summary"):
+        read(table(TREES + "All sites,41.0,42.2\n"))
+    assert len(read(table(TREES + "All Bran,41.0,42.2\n"))[0][0]) == 7
+    assert len(read(table(TREES.replace("Cedar", "All Saints")))[0][0]) == 6
+
+
+@pytest.mark.parametrize("text", [f"{PLAIN}{SUMS}\n", "x,y\n1,2.1\n2,3.9\n3,6.2\n4,7.8\n5,10.1\n15,30.1\n"])
+def test_a_bare_total_under_a_few_rows_is_asked_about(table, text):
+    with pytest.raises(ObliqError, match="holds the sums"):
+        read(table(text))
+
+
+def test_a_space_in_a_label_does_not_push_numbers_into_the_remarks(table):
+    text = "name x y note\nM31 1.5 2.5\nM33 2.5 3.5 faint\nM51 3.5 5.5 pair\nNGC 253 4.5 6.5\n"
+    with pytest.raises(ObliqError, match="line 5 has "):
+        read(table(text))
+    assert read(table(text.replace("NGC 253", '"NGC 253"')))[0][0] == [1.5, 2.5, 3.5, 4.5]
+    with pytest.raises(ObliqError, match="line 2 has "):
+        read(table(text + "NGC 300 5.5 7.5\nNGC 55 6.5 8.5\n"))
+    assert read(table("x y note\n1.5 2\n2.5 3 faint\n3.5 5 pair\n4.5 6 2\n"))[0][0] == [1.5, 2.5, 3.5, 4.5]
+
+
 def test_few_rows(table):
     assert read(table("x,y\n1,2\n2,5\n3,5\n4,9\n10,21\n"))[0][0] == [1, 2, 3, 4, 10]
     assert len(read(table(IDS + "Control,39,40\n"))[0][0]) == 7

@@ -87,10 +87,12 @@ class Arithmetic:
 
     @_quietly
     def is_beyond_chance(self, row: Floats, totals: Totals) -> bool:
-        """Whether a row is the sum or mean of ten or more irregular values, more closely than a point would be."""
+        """Whether a row is the sum or mean of the others, more closely than a point would be."""
         found = self.agreeing(row, totals, ["total"])
         if found.sum() < 2:
             return False
+        if _is_unlikely_sum(row, totals, found):
+            return True
         found &= (totals.count >= _FEWEST_IRREGULAR) & [_is_irregular(column) for column in self._first_rows.T]
         is_outside = (row > totals.high + 2 * totals.sd) | (row < totals.low - 2 * totals.sd)
         chances = np.where(is_outside, 0, np.minimum(1, self._precision(row) / totals.sd))[found]
@@ -117,6 +119,20 @@ def _last_digit(values: Floats) -> Floats:
     scaled = values[..., None] * _POWERS
     is_whole = ~(abs(scaled - np.rint(scaled)) > 4e-16 * abs(scaled))
     return np.where(is_whole.any(axis=-1), 1 / _POWERS[is_whole.argmax(axis=-1)], 0)
+
+
+def _is_unlikely_sum(row: Floats, totals: Totals, agreeing: Mask) -> bool:
+    """A sum is measured in the largest step that divides all its terms. Standards of 10, 20, 30 and 40 make 10 steps,
+    which a top standard often equals. Columns in exact proportion are one witness.
+    """
+    columns = np.flatnonzero(agreeing & (abs(row) > np.fmax(totals.high, -totals.low)) & (totals.count > 2))
+    if len(columns) < 2 or not totals.rows:
+        return False
+    terms = np.nan_to_num(np.vstack(totals.rows)[:, columns])
+    digit = np.fmax(_last_digit(terms).min(axis=0), 1e-12 * abs(row[columns]))
+    units = np.rint(terms / digit).astype(np.int64)
+    steps = np.unique(abs(units.sum(axis=0)) // np.maximum(1, np.gcd.reduce(units))).astype(float)
+    return bool(len(steps) > 1 and steps[0] > 10 and steps[-2:].prod() >= 1000)
 
 
 def _is_irregular(column: Floats) -> bool:

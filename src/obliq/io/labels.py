@@ -6,10 +6,12 @@ from functools import lru_cache
 
 _TOTAL = "totals?|sums?|means?|average|summe|gesamt|ergebnis|insgesamt|mittelwert|durchschnitt|moyenne|somme|totale"
 _TOTAL += "|totaal|totalt|promedio|gemiddelde|итого|всего|среднее|合计|合計|平均"
+_TOTAL += "|all (?:[0-9]+ )?(?:[a-z]+s|data)"
 _DEVIATION = "st(?:d|andard)?[. _]*dev(?:iation)?|standardabweichung"
 _IN_FULL = f"{_TOTAL}|{_DEVIATION}|median|minimum|maximum|variance|standard error"
 _WORDS = {
-    "total": f"{_TOTAL}|averages|avg|ave?|aver|tot|mw|mittel|moy|m[eé]dia|s[uo]mm?a|all|overall|pooled|[σ∑ø⌀]|x̄",
+    "total": f"{_TOTAL}|averages|avg|ave?|aver|tot|mw|mittel|moy|m[eé]dia|s[uo]mm?a|[σ∑ø⌀]|x̄"
+    "|all|overall|combined|pooled",
     "sd": f"{_DEVIATION}|s\\.?d|std|stabw|σ",
     "se": "sem?|standard error",
     "variance": "var(?:iance)?",

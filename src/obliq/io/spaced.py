@@ -18,6 +18,14 @@ _PHRASE = re.compile(rf"{_QUOTED}|[^ ]+(?: [^ ]+)*")
 _NUMBERED = re.compile(rf"{_QUOTED}|[^ ]*[^\W\d] #[0-9][^ ]*|[^ ]+")
 """Words, with "Sample #3" as one."""
 _CAPTION = re.compile(r" *\w+: ")
+_SHORT = (
+    "has fewer cells than the table has columns, and its spaces do not show which are empty. Write NA in each, choose "
+    "other `rows`, or fill from the left with `keep_all=True`."
+)
+_SLIPPED = (
+    "has a number in a column of remarks, so a space in its label may have moved its cells along. Put such labels in "
+    "double quotes or, if the cells are in their right columns, give `keep_all=True`."
+)
 
 
 def split_at_spaces(line: str, pattern: re.Pattern[str] = _WORD) -> list[str]:
@@ -29,8 +37,8 @@ class Spacing:
     """How to split the lines of a file, as its head shows: at fixed places if they line up, and else at spaces."""
 
     def __init__(self, head: Mapping[int, str], dialect: Dialect, options: Options) -> None:
-        self.misfits: list[int] = []
-        """The lines that have numbers but too few cells, and do not line up with the columns."""
+        self.misfits: dict[int, str] = {}
+        """The lines that have numbers which cannot be placed in their columns, each with the reason and way out."""
         self._comment, self._is_comment = dialect.comment, re.compile(dialect.comment_pattern).match
         # A remark starts at a mark after a space, outside quotes, that begins neither #N/A nor the #3 of "Sample #3".
         mark = re.escape(dialect.comment) or "(?!)"
@@ -47,8 +55,12 @@ class Spacing:
             self._pattern, width = _find_pattern(header := _uncaptioned(header), rows)
         self._slices = _find_slices(header or max(rows, key=lambda row: len(row.split()), default=""), rows)
         self._width = len(self._slices) or width
-        full = (_sliced(row, self._slices) or split_at_spaces(row, self._pattern) for row in rows)
-        self._numeric = numeric_columns([row for row in full if len(row) == self._width])
+        split = [_sliced(row, self._slices) or split_at_spaces(row, self._pattern) for row in rows]
+        self._numeric = numeric_columns([row for row in split if len(row) == self._width])
+        end = max(self._numeric, default=-1) + 1
+        may_slip = len(self._numeric) < end and any(end <= len(row) < self._width for row in split)
+        self._optional = range(end, self._width if may_slip else end)
+        """Remarks that some rows lack. They leave room for a space in a label to push the numbers along unseen."""
 
     def _unmarked(self, line: str) -> str:
         found = self._is_comment(line)
@@ -72,6 +84,7 @@ class Spacing:
         """Each line with tabs between its cells. Most have one plain word for each column, and take a short cut."""
         # Among numbers alone, as many words as columns leave no doubt.
         is_simple = self._pattern is not _PHRASE and (not self._slices or len(self._numeric) == self._width)
+        is_simple = is_simple and not self._optional
         fills_columns = _one_word_in_each(self._slices).match
         for number, line in enumerate(lines, 1):
             if number == self._header and self._has_caption:
@@ -88,26 +101,28 @@ class Spacing:
                 yield _joined(self._row(number, line))
 
     def _row(self, number: int, line: str) -> Row:
-        row, fits = self._split(self._remark.split(line)[0], number == self._header)
-        if not fits:  # The row is not complete, so the mark is part of a cell.
-            row, fits = self._split(line, number == self._header)
-        if not fits and number != self._header and count_values([kind_of(word) for word in line.split()]):
-            self.misfits.append(number)
+        row, fault = self._split(self._remark.split(line)[0], number == self._header)
+        if fault == _SHORT:  # The row is not complete, so the mark is part of a cell.
+            row, fault = self._split(line, number == self._header)
+        if fault and number != self._header and count_values([kind_of(word) for word in line.split()]):
+            self.misfits[number] = fault
         return row
 
-    def _split(self, line: str, is_header: bool) -> tuple[Row, bool]:
-        """The cells, and whether their places are sure."""
+    def _split(self, line: str, is_header: bool) -> tuple[Row, str]:
+        """The cells, and what is wrong if their places are not sure."""
         line = line.rstrip().expandtabs()
         sliced = _sliced(line, self._slices)
         if sliced and (
             is_header or not any(" " in sliced[at] and kind_of(sliced[at]) is Kind.WORD for at in self._numeric)
         ):
-            return sliced, True
+            return sliced, ""
         row = split_at_spaces(line, self._pattern)
         if len(row) < self._width == len(words := split_at_spaces(line)):
             row = words
+        if count_values(kinds_at(row, self._optional)):
+            return row, _SLIPPED
         lacks_only_remarks = bool(self._numeric) and count_values(kinds_at(row, self._numeric)) == len(self._numeric)
-        return row, len(row) >= self._width or lacks_only_remarks
+        return row, "" if len(row) >= self._width or lacks_only_remarks else _SHORT
 
 
 def _find_pattern(header: str, rows: Sequence[str]) -> tuple[re.Pattern[str], int]:
