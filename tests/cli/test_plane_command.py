@@ -107,3 +107,19 @@ def test_a_panel_of_dates_has_dates_as_ticks(x):
     assert [isinstance(ax.xaxis.get_major_formatter(), ConciseDateFormatter) for ax in panels] == [
         n == "day" for n in x
     ]
+
+
+def test_a_subclass_has_its_parents_plane_unless_it_fits_in_its_own_way(rng):
+    class Named(obliq.Deming):
+        name = "our-deming"
+
+    class Own(obliq.Deming):
+        def estimate(self, sample, anchor):
+            return obliq.SMA().estimate(sample, anchor)
+
+    x = rng.normal(size=(20, 2))
+    y, errors = x @ [1, 2] + rng.normal(0, 0.2, 20), {"x_sd": [0.1, 0.3], "y_sd": 0.2}
+    ours, theirs = (obliq.fit_plane(x, y, kind(**errors)) for kind in (Named, obliq.Deming))
+    assert (ours.method, list(ours.coefficients)) == ("our-deming", list(theirs.coefficients))
+    with pytest.raises(obliq.ObliqError, match="Own redefines estimate"):
+        obliq.fit_plane(x, y, Own(**errors))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from inspect import getattr_static
 from typing import Any
 
 from obliq.data.plane_columns import LISTED, for_each, for_each_pair, in_order
@@ -27,10 +28,23 @@ PLANES: dict[type[Method], type[PlaneMethod]] = {
 }
 
 
+def _built_in(kind: type[Method]) -> type[Method]:
+    """A subclass has its parent's plane, unless it redefines something that the plane would pass over."""
+    if (parent := next((each for each in kind.__mro__ if each in PLANES), None)) is None:
+        raise ObliqError(f"{kind.name} takes one x. For a plane, choose from {', '.join(m.name for m in PLANES)}.")
+    for name in dir(parent) if kind is not parent else ():
+        own = getattr_static(kind, name)
+        if not name.startswith("__") and hasattr(own, "__get__") and own is not getattr_static(parent, name):
+            raise ObliqError(
+                f"{kind.__name__} redefines {name}, which the plane of {parent.name} would not use. "
+                f"For a plane, give {parent.__name__} itself."
+            )
+    return parent
+
+
 def for_plane(method: Method, names: Sequence[str]) -> PlaneMethod:
     """The method, for a plane whose x have these names."""
-    if (offer := PLANES.get(type(method))) is None:
-        raise ObliqError(f"{method.name} takes one x. For a plane, choose from {', '.join(m.name for m in PLANES)}.")
+    offer = PLANES[_built_in(type(method))]
     for name in method.parameters:
         if name not in offer.takes:
             raise ObliqError(f"{method.name} takes `{name}` only with one x. For a plane, leave it out.")
