@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from obliq.io.single import SingleFile
-from obliq.io.survey import Survey, survey
+from obliq.io.survey import Survey, shown_rows, survey
 from obliq.studies.panel.sheets import sheet_of
 
 LINES_SHOWN, COLUMNS_SHOWN = 100, 40
@@ -49,7 +49,7 @@ class TableCells:
         index = int(np.searchsorted(self.lines, line))
         if index == len(self.lines) or self.lines[index] != line:
             return None
-        return ShownLine(line, _texts(self._frame.row(index)))
+        return ShownLine(line, shown_rows(self._frame[index])[0])
 
     def page(self, first: int) -> list[ShownLine]:
         lines, found = range(first, first + LINES_SHOWN), self.survey
@@ -71,12 +71,8 @@ class TableCells:
     def _as_written(self, lines: range) -> list[str]:
         body: Any = self.table.body
         if sheet_of(self.table):
-            return ["   ".join(_texts(row)).strip() for row in body.cells[lines.start - 1 : lines.stop - 1].iter_rows()]
+            return ["   ".join(row).strip() for row in shown_rows(body.cells[lines.start - 1 : lines.stop - 1])]
         if not body.separator:
             return []
         with body.source.lines() as file:
             return [text.rstrip().replace("\t", "   ") for text in islice(file, lines.start - 1, lines.stop - 1)]
-
-
-def _texts(row: tuple[Any, ...]) -> list[str]:
-    return ["" if cell is None else str(cell).strip() for cell in row]

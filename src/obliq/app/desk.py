@@ -9,8 +9,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-import fastexcel
-
 from obliq.app.analysis import Analysis, Keywords
 from obliq.app.cells import TableCells
 from obliq.app.form import Form
@@ -24,6 +22,7 @@ from obliq.io.pieces import Member
 from obliq.io.single import SingleFile, open_file
 from obliq.io.source import Source
 from obliq.io.where import columns_in
+from obliq.io.workbook import sheet_names
 from obliq.studies.panel.sheets import sheet_of
 
 T = TypeVar("T")
@@ -114,10 +113,9 @@ class Desk:
 
 
 def _sheets(path: Path) -> list[str] | None:
-    with suppress(ObliqError, fastexcel.FastExcelError):
-        source = Source(path)
-        if source.is_workbook:
-            return fastexcel.read_excel(Path(source.path).read_bytes()).sheet_names
+    with suppress(ObliqError):
+        if names := sheet_names(source := Source(path)):
+            return names
         if b"\0" not in source.start and not source.start.startswith((b"SIMPLE", b"<")):
             return []
     return None

@@ -62,21 +62,13 @@ def ask_reading(form: Form, sheets: list[str] | None) -> Keywords:
     marks = form.text("na", help="More marks for a missing value, such as -999; lost")
     found["na"] = _items(marks)
     found |= {"drop_censored": form.switch("drop_censored", help=""), "keep_all": form.switch("keep_all")}
-    found["where"] = form.parsed("where", _condition, help="A condition in SQL, such as site = 'A' and mass > 2")
+    found["where"] = form.text("where", help="A condition in SQL, such as site = 'A' and mass > 2")
     found["decimal"] = form.select("decimal", {".": "Point", ",": "Comma"}, _AS_FOUND, help="")
     found["date_format"] = form.text("date_format", placeholder=_AS_FOUND)
     if not sheets:
         found["separator"] = form.select("separator", _SEPARATORS, _AS_FOUND, help="")
         found |= {name: form.text(name, placeholder=_AS_FOUND) for name in ("comment", "encoding")}
     return _given(found)
-
-
-def _condition(text: str, what: str) -> str:
-    """After FROM, Polars reads any path. It is looked for outside quotes, where nothing can hide what is quoted."""
-    bare = re.sub(r"""(?<![\w&])('[^'\\]*'|"[^"\\]*")(?!['"])""", " ", text).casefold()
-    if "from" in text.casefold() and re.search(r"""from|--|/[*/]|['"`$\[#]""", bare):
-        raise ObliqError(f"{what} cannot use FROM. If that is part of a column's name, put the name in double quotes.")
-    return text
 
 
 def _items(text: str) -> list[str]:

@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from dataclasses import asdict, dataclass, make_dataclass
+from dataclasses import asdict, dataclass, make_dataclass, replace
 from types import GenericAlias
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from obliq.cli.options import option
 from obliq.cli.terms import flag_name
 from obliq.data.plane_columns import LISTED
 from obliq.errors import ObliqError
-from obliq.methods import METHODS, method_named
+from obliq.methods import METHODS, method_class, method_named
 from obliq.methods.base import Method, Parameter
 
 _PANEL = "The method and its errors"
@@ -60,6 +60,11 @@ class _Choice:
         values = method.per_point.values() if method else ()
         items = (item for value in values for item in (value if isinstance(value, list) else [value]))
         return [item for item in items if isinstance(item, str) and item]
+
+    def of_any_line(self) -> Self:
+        """For setting all the method's lines side by side, which needs no --line."""
+        line = method_class(self.method).declared().get("line") if self.method else None
+        return self if line is None or "line" in self.given else replace(self, line=line.choices[0])  # type: ignore[call-arg]
 
     def build(self) -> Method | None:
         if self.method is not None:

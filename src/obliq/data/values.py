@@ -63,7 +63,10 @@ def as_point(value: Any, name: str, x_unit: Any = None, y_unit: Any = None) -> t
     try:
         x, y = value
     except (TypeError, ValueError):
-        raise ObliqError(f"{name} must be a pair (x, y), such as (0, 0), not {value!r}.") from None
+        raise ObliqError(
+            f"`{name}` must be a pair of numbers, x and y, not {value!r}. "
+            "A comma stands between numbers, so write decimals with a point."
+        ) from None
     of_x, of_y = f"The x of {name}", f"The y of {name}"
     return in_unit(as_amount(x, of_x), x_unit, of_x), in_unit(as_amount(y, of_y), y_unit, of_y)
 

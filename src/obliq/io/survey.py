@@ -60,9 +60,8 @@ def survey(table: SingleFile) -> Survey:
             for at in unread:
                 gaps = _count_gaps(batch.frame[str(at)], at in body.numeric, table.options.na)
                 columns[at] = replace(columns[at], missing=columns[at].missing + gaps)
-            rows = batch.frame.head(_ROWS_SHOWN - len(first_rows)).iter_rows()
-            for line, row in zip(batch.lines, rows, strict=False):
-                first_rows[int(line)] = ["" if cell is None else str(cell).strip() for cell in row[: len(columns)]]
+            rows = shown_rows(batch.frame[: _ROWS_SHOWN - len(first_rows), : len(columns)])
+            first_rows |= zip(map(int, batch.lines), rows, strict=False)
     except ObliqError as error:
         refusals.append(str(error))
     if (rows_given := table.options.rows).start > 1 or rows_given.stop < NO_END:
@@ -82,9 +81,22 @@ def survey(table: SingleFile) -> Survey:
     )
 
 
+def shown_rows(frame: pl.DataFrame) -> list[list[str]]:
+    return [[_shown(cells, row) for cells in frame] for row in range(len(frame))]
+
+
+def _shown(cells: pl.Series, row: int) -> str:
+    if cells.dtype in (pl.Date, pl.Datetime) and (stored := cells.to_physical()[row]) is not None:
+        # Python's dates end in the year 9999, and NumPy's do not.
+        moment = np.datetime64(stored, getattr(cells.dtype, "time_unit", "D"))
+        if not np.datetime64("0001-01-02") <= moment.astype("datetime64[D]") < np.datetime64("9999-12-31"):
+            return str(moment).replace("T", " ").removesuffix(".000000").removesuffix(".000")
+    return "" if (cell := cells[row]) is None else str(cell).strip()
+
+
 def _count_gaps(cells: pl.Series, is_numeric: bool, na: tuple[str, ...]) -> int:
     """For a column that a fit could not read."""
-    if cells.dtype.is_nested():
+    if cells.dtype.is_nested() or cells.dtype.is_temporal():
         return cells.null_count()
     text = cells.cast(pl.String).str.strip_chars().fill_null("")
     return int((text.is_in(na) | text.str.contains(whole(MISSING if is_numeric else ""))).sum())

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import groupby, islice
+from pathlib import Path
 
 import fastexcel
 import numpy as np
@@ -114,6 +115,14 @@ class Sheet(Grid):
                     sources[top:bottom] = top - 1 if top > start else sources[top:bottom]
                 frame = frame.with_columns(frame[str(column)].gather(sources))
         yield self.sift(Batch(frame[start:], range(start + 1, len(frame) + 1)), texts.lazy())
+
+
+def sheet_names(source: Source) -> list[str]:
+    """Empty for a file that is no workbook, or a damaged one."""
+    try:
+        return fastexcel.read_excel(Path(source.path).read_bytes()).sheet_names if source.is_workbook else []
+    except fastexcel.FastExcelError:
+        return []
 
 
 def _rows(cells: pl.DataFrame) -> list[Row]:
