@@ -45,6 +45,7 @@ def workbook():
 FILES = {
     "messy": Upload.of("my run.csv", MESSY.encode()),
     "book": Upload.of("book.xlsx", workbook()),
+    "limits": Upload.of("limits.csv", b"x,y\n1,<3\n2,4.4\n3,5.1\n4,8.9\n5,9.2\n6,12.8\n7,13.1\n8,16.9\n"),
     "spec": Upload.of("limits.csv", SPEC),
     "cov": Upload.of("cov.csv", "\n".join(",".join(map(str, row)) for row in np.eye(12) + 0.25).encode()),
 }
@@ -194,6 +195,34 @@ def test_a_condition_reads_no_other_file(condition, tmp_path):
     assert ("cannot use FROM" in job.form.refusal.message, job.has_table) == (True, False)
 
 
+def test_the_browser_that_the_app_opens_is_given_the_key_once():
+    server = pytest.importorskip("obliq.app.server")
+    app = server.application(uploads := Uploads(str(ROOT / "README.md")), 80, "ticket")
+    scope = {"type": "http", "method": "GET", "path": "/open", "query_string": b"ticket=ticket"}
+    places = []
+
+    async def send(message):
+        places.extend(value.decode() for name, value in message.get("headers", ()) if name == b"location")
+
+    for _ in range(2):
+        asyncio.run(app(scope | {"headers": [(b"host", b"localhost:80")]}, None, send))
+    assert places == [f"/?key={uploads.given_id}", "/"]
+
+
+def test_the_method_is_given_in_the_words_of_the_form():
+    page = shown(job_for("assays", {"method": "deming", "lam number": "1.5"}))
+    assert ("Deming. Error ratio λ: 1.5" in page, "lam =" in page) == (True, False)
+
+
+@pytest.mark.parametrize(("through", "is_offered"), [("", True), ("0 0", False)])
+def test_the_explorer_of_limits_is_offered_only_where_it_can_be_made(through, is_offered):
+    values = {"x": "x", "y": "y", "method": "intrinsic-scatter", "through": through}
+    job = job_for("limits", values, view="take")
+    *_, page = views.panels(job, downloads := downloads_of(job))
+    assert ("get-report" in page, "get-explorer" in page) == (True, is_offered)
+    assert not is_offered or b"Limits are drawn" in downloads["explorer"].make(job)
+
+
 def test_an_innocent_condition_may_hold_the_word_from():
     assert job_for("assays", {"where": "sample <> 'from the ward'"}).result().n == 60
 
@@ -281,7 +310,7 @@ def test_an_upload_is_forgotten_when_no_page_uses_it():
 def test_a_changed_file_takes_no_old_omissions(tmp_path):
     (path := tmp_path / "a.csv").write_text("x,y\n1,2\n2,3\n3,5\n")
     desk = Desk(Uploads(str(path)))
-    state = PageState(1, {"id": "given", "digest": desk.uploads.given.digest})
+    state = PageState(1, {"id": desk.uploads.given_id, "digest": desk.uploads.given.digest})
     assert desk.prepare(state).result().n == 3
     path.write_text("x,y\n0,1\n1,2\n2,3\n3,5\n")
     assert desk.prepare(state) is None

@@ -34,6 +34,7 @@ class Served(NamedTuple):
     process: subprocess.Popen
     port: int
     temporary: object
+    key: str
 
 
 @pytest.fixture(scope="module")
@@ -44,8 +45,9 @@ def served(tmp_path_factory):
         words, stderr=subprocess.PIPE, text=True, env=os.environ | {"TMPDIR": str(folder)}
     ) as process:
         try:
-            port = next(found[1] for line in process.stderr if (found := re.search(r"127\.0\.0\.1:(\d+)", line)))
-            yield Served(process, int(port), folder)
+            address = re.compile(r"127\.0\.0\.1:(\d+)/\?key=(\w+)")
+            port, key = next(found.groups() for line in process.stderr if (found := address.search(line)))
+            yield Served(process, int(port), folder, key)
         finally:
             process.terminate()
             messages = process.communicate(timeout=60)[1]
@@ -64,7 +66,7 @@ def visit(chromium, served):  # noqa: F811
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("request", lambda request: request.url.removeprefix("blob:").startswith(own) or faults.append(request))
         page.add_init_script(f"if (window === top) sessionStorage.obliq ??= '{json.dumps(AT_THE_TABLE)}'")
-        page.goto(own)
+        page.goto(f"{own}?key={served.key}")
         page.wait_for_selector("#table")
         return settled(page)
 
@@ -263,6 +265,20 @@ def test_it_serves_no_other_path_and_takes_no_larger_upload(served):
     assert status(served, "/static/../page.html") == status(served, "/static/page.html") == 404
     assert status(served, str(ASSAYS)) == status(served, "/session/1/upload/1", "POST") == 403
     assert status(served, "/upload", "POST", Content_Length=str(MOST_BYTES + 1)) == 413
+
+
+def test_the_file_opens_only_with_its_key(chromium, served):  # noqa: F811
+    page = chromium.new_page()
+    page.set_default_timeout(PATIENCE_MS)
+    page.goto(f"http://127.0.0.1:{served.port}/open?ticket=wrong")
+    page.wait_for_selector("#no-key")
+    assert served.key not in page.url + page.content()
+    page.goto(f"http://127.0.0.1:{served.port}/?key=given")
+    page.evaluate("sessionStorage.clear()")
+    page.reload()
+    page.wait_for_selector("#start-refusal")
+    assert "candidate" not in settled(page).inner_text("#work")
+    page.context.close()
 
 
 def test_a_missing_file_and_a_port_in_use_are_refused(served, command, tmp_path):

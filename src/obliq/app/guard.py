@@ -12,7 +12,7 @@ _POLICY = "default-src 'none'; style-src 'self' 'unsafe-inline'; img-src data:; 
 # The explorer carries its scripts inside it. The sandbox keeps them from the app's page and from its server.
 EXPLORER_POLICY = _POLICY + "script-src 'unsafe-inline'; frame-ancestors 'self'; sandbox allow-scripts"
 # Shiny has further routes, such as one for uploads to disk, which the app does not use.
-_PATHS = re.compile(r"/|/websocket/|/upload|/(static|lib)/.*|/session/\w+/dynamic_route/\w+")
+_PATHS = re.compile(r"/|/websocket/|/upload|/open|/(static|lib)/.*|/session/\w+/dynamic_route/\w+")
 
 
 @dataclass(frozen=True)
@@ -47,5 +47,5 @@ class Guard:
         if origin is not None or scope["type"] == "websocket":
             return origin == f"http://{host}"
         # Another site's images and scripts are fetched with no Origin. A link to the front page is harmless.
-        is_link = scope["path"] == "/" and headers.get("sec-fetch-dest") == "document"
+        is_link = scope["path"] in ("/", "/open") and headers.get("sec-fetch-dest") == "document"
         return is_link or headers.get("sec-fetch-site", "none") in ("none", "same-origin")

@@ -2,6 +2,7 @@
 
 import gc
 import re
+import secrets
 import signal
 import socket
 import webbrowser
@@ -14,7 +15,7 @@ import uvicorn
 from shiny import App, ui
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.types import ASGIApp
 
@@ -30,7 +31,20 @@ from obliq.show.pages import render_page
 _ASSETS = ("palette.css", "app/app.css", "app/morph.js", "app/app.js")
 
 
-def application(uploads: Uploads, port: int) -> ASGIApp:
+def _front_page(uploads: Uploads) -> str:
+    return f"/?key={uploads.given_id}" if uploads.given else "/"
+
+
+def application(uploads: Uploads, port: int, ticket: str) -> ASGIApp:
+    unspent = {ticket}
+
+    async def admit(request: Request) -> Response:
+        """Other users can read the command that starts a browser, so it holds a ticket, which gives the key once."""
+        if (shown := request.query_params.get("ticket", "")) not in unspent:
+            return RedirectResponse("/")
+        unspent.remove(shown)
+        return RedirectResponse(_front_page(uploads))
+
     async def receive(request: Request) -> Response:
         """Shiny's own uploads have no limit, and end with their session."""
         length = request.headers.get("content-length", "")
@@ -47,7 +61,8 @@ def application(uploads: Uploads, port: int) -> ASGIApp:
     # Shiny adds a script for its own spinners, which the app does not show and its policy would refuse.
     assert isinstance(shiny.ui, dict)
     shiny.ui["html"] = re.sub("<script>.*?</script>", "", shiny.ui["html"])
-    return Guard(Starlette(routes=[Route("/upload", receive, methods=["POST"]), Mount("/", shiny)]), port)
+    routes = [Route("/open", admit), Route("/upload", receive, methods=["POST"]), Mount("/", shiny)]
+    return Guard(Starlette(routes=routes), port)
 
 
 def serve(file: str | None, port: int, opens_browser: bool) -> None:
@@ -56,9 +71,9 @@ def serve(file: str | None, port: int, opens_browser: bool) -> None:
         listener = socket.create_server((HOST, port))
     except (OSError, OverflowError) as error:
         raise ObliqError(f"Cannot listen on port {port}: {error}. Leave out `port`, to take a free one.") from None
-    port = listener.getsockname()[1]
+    port, ticket = listener.getsockname()[1], secrets.token_hex(16)
     config = uvicorn.Config(
-        application(uploads, port),
+        application(uploads, port, ticket),
         log_level="warning",
         lifespan="off",
         proxy_headers=False,
@@ -73,8 +88,8 @@ def serve(file: str | None, port: int, opens_browser: bool) -> None:
             signal.signal(stop, lambda *_: setattr(server, "should_exit", True))
     gc.set_threshold(20_000)  # The command all but turns collection off, which suits only a short run.
     Thread(target=warm_up).start()
-    address = f"http://{HOST}:{port}/"
-    say(f"obliq is at {address} until you press Ctrl-C.")
+    address = f"http://{HOST}:{port}"
+    say(f"obliq is at {address}{_front_page(uploads)} until you press Ctrl-C.")
     if opens_browser:
-        Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        Thread(target=webbrowser.open, args=[f"{address}/open?ticket={ticket}"], daemon=True).start()
     server.run([listener])

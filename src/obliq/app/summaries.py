@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from obliq.app.analysis import Analysis
+from obliq.app.words import method_in_words
 from obliq.show import groups, plane, text
 from obliq.show.answers import TEST, TitledTable, answer_tables
 from obliq.show.equation import equation
@@ -20,6 +21,12 @@ class PageParts(NamedTuple):
 
 
 def parts_of(analysis: Analysis, result: Any) -> PageParts:
+    parts = _parts_as_printed(analysis, result)
+    method = method_in_words(analysis.method or "", analysis.parameters)
+    return parts._replace(facts=[(name, method if name == "Method" else fact) for name, fact in parts.facts])
+
+
+def _parts_as_printed(analysis: Analysis, result: Any) -> PageParts:
     if analysis.verb == "groups":
         title = f"{result.y_name} against {result.x_name}, by {result.by_name}"
         return PageParts(title, result.verdict, groups.group_tables(result), groups.group_facts(result), result.notes)

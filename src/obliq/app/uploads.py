@@ -20,7 +20,6 @@ TOO_LARGE = (
 )
 # An upload outlasts its page by this long, so that a reload finds it.
 KEPT_SECONDS = 600
-GIVEN = "given"
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,8 @@ class Uploads:
     """Each upload has an id that cannot be guessed, which only the browser that sent it is told."""
 
     def __init__(self, file: str | None) -> None:
+        self.given_id = secrets.token_hex(16)
+        """That of the FILE. Only the terminal, and the browser that the app opens, are told it."""
         self._piped = Upload.of("piped.csv", sys.stdin.buffer.read()) if file == "-" else None
         self._path = file and os.path.expanduser(file)
         if self._path is not None and self.given is None:
@@ -60,7 +61,7 @@ class Uploads:
     def get(self, id: str) -> Upload | None:
         if id in EXAMPLES:
             return Upload.of(f"simulated_{id}.csv", EXAMPLES[id].simulate())
-        return self.given if id == GIVEN else self._sent.get(id)
+        return self.given if id == self.given_id else self._sent.get(id)
 
     def add(self, name: str, content: bytes) -> dict[str, str]:
         self._sent[id := secrets.token_hex(16)] = upload = Upload.of(name, content)

@@ -71,7 +71,11 @@ def panels(job: PageJob, downloads: dict[str, Any]) -> Iterator[str]:
             yield _render("explorer", job)
         elif view == "take":
             job.result()
-            yield _render("take", job, downloads=downloads)
+            yield _render("take", job, downloads={id: each for id, each in downloads.items() if id != "explorer"})
+            if "explorer" in downloads:
+                with suppress(ObliqError):  # It is offered only once it has been made. Its own tab says why not.
+                    explorer_html(job)
+                    yield _render("take", job, downloads=downloads)
         elif view == "result" and job.analysis.verb in ("agree", "calibrate"):
             yield _study(job)
         else:
@@ -137,12 +141,13 @@ def _as_part(job: PageJob, result: Any) -> str:
 
 
 def explorer_html(job: PageJob) -> str:
-    """It starts from the chosen line, if that has one direction of projection."""
+    """It starts from the chosen line, if that has one direction of projection or belongs to the true values."""
     plain, method = job.analysis.side_by_side(with_interval=False), None
     if job.analysis.verb == "fit" and not job.form.refusal:
         with suppress(ObliqError):  # No method is chosen yet, or its errors are still to be given.
             chosen = as_method(job.runnable().built_method())
-            method = chosen if chosen.is_from_moments else None
+            is_true = chosen.true_lines() and "through" not in plain.keywords
+            method = chosen if chosen.is_from_moments or is_true else None
 
     def write() -> str:
         study = explore(plain.x, plain.y, method, data=job.data(), **plain.arguments)

@@ -107,6 +107,16 @@ def title_of(method: str) -> str:
     return _TITLES.get(method) or method.title()
 
 
+def method_in_words(method: str, parameters: Mapping[str, Any]) -> str:
+    def written(value: Any) -> str:
+        if isinstance(value, list | tuple):
+            return ", ".join(map(written, value))
+        return f"{value:g}" if isinstance(value, float) else str(value)
+
+    given = (label_of(name) + f": {written(value)}" * (value is not True) for name, value in parameters.items())
+    return ". ".join([title_of(method), *given])
+
+
 def arguments_in(message: str) -> list[str]:
     return [name or bare for _, name, _, bare in _ARGUMENT.findall(message) if name or bare]
 

@@ -10,7 +10,13 @@ const [panel, card, status] = ["panel", "point", "status"].map(byId);
 
 // The tab's own storage outlasts a reload, and no other tab or browser sees it.
 let state = JSON.parse(sessionStorage.getItem("obliq")) ?? { turn: 0, values: {}, omitted: {} };
-if (!state.source && byId("given")) state.source = { id: "given", name: byId("given").dataset.name };
+// The key in the address is the id of the FILE, which other users of the machine cannot guess.
+const key = new URLSearchParams(location.search).get("key"), given = byId("given");
+if (given && key) {
+  given.dataset.open = key;
+  [given.hidden, byId("no-key").hidden] = [false, true];
+  state.source ??= { id: key, name: given.dataset.name };
+}
 let isConnected = false, typing, patience, picked = {}, refocus;
 
 function say(element, text) {
@@ -82,6 +88,7 @@ function show(message) {
     const lost = `The app no longer holds ${state.source?.name} as it was. Open it again: your choices are kept,
       and so are your omissions if its content is the same.`;
     byId("back").hidden = true;
+    if (given && state.source?.id === key) byId("no-key").hidden = false; // The app may have been started anew.
     showStart(true, state.source && lost);
     notePlace();
   }
