@@ -4,6 +4,8 @@ For any t, r²/v ≥ 2tr − t²v. Take t = r/v from the line at one angle and s
 out, and χ² at the angle atan τ further on is at least χ² + χ²′·τ − Q·τ², where Q = Σt²·(error variance along the
 line). So every evaluation gives a parabola that lies under χ² everywhere, and an arc whose ends' parabolas stay
 above the best value found holds nothing better.
+
+Where the errors are small beside the spread there is a shorter proof, which is tried first: see `_with_held_weights`.
 """
 
 import math
@@ -19,6 +21,8 @@ from obliq.methods.point_errors import Cloud, point_at
 _MOST_CANCELLED = 30.0
 _FIRST_NODES = 8
 _MOST_NODES = 4096
+# The first nodes avoid the axes and diagonals, where an exact coordinate makes a weight infinite.
+_OFF_AXIS = 0.4871
 # An unsplit arc may hide a dip this deep, in units of the MSWD: where the best line could be, and where only a rival.
 _FINE, _COARSE = 1e-5, 0.05
 # These are the tangents of an arc's width after each number of halvings.
@@ -26,6 +30,7 @@ _TANGENTS = np.tan(math.pi / _FIRST_NODES / 2.0 ** np.arange(64))
 
 Node = tuple[float, float, float, float, float]
 """An angle, and there χ², its derivative, Q, and the line's distance from the origin."""
+_MISSING = math.nan, math.inf, math.nan, math.nan, math.nan
 Room = tuple[Floats, Indexes]
 """Working space: the nodes, and the links between them."""
 
@@ -130,24 +135,86 @@ def _descend(cloud: Cloud, left: Node, right: Node) -> Node:
 
 
 @kernel
+def _with_held_weights(cloud: Cloud, angle: float, rival_gap: float) -> tuple[float, float, float]:
+    """The best angle if the weights stayed as they are here, the second derivative of that χ², and a reach.
+
+    Within the reach of `angle` χ² is convex, and beyond it there is no rival. It is NaN if that cannot be shown.
+
+    At the angle atan τ further on, the held weights give χ² = R + S·(τ − τ₀)². No point's error across the line has
+    changed by more than the share K·|τ|, where K is the greatest ratio of an error along the line to that across. That
+    bounds the true χ² on both sides. By Cauchy and Schwarz it is convex wherever S > 9·K²·χ².
+    """
+    points, counts, start, stop, anchored = cloud
+    cos, sin = math.cos(angle), math.sin(angle)
+    n = total = mean_u = mean_v = 0.0
+    for i in rows_of(start, stop):
+        u, v, x_error, shared, y_error = point_at(points, i)
+        mass = counts[i] * errors_across(x_error, shared, y_error, cos, sin)[2]
+        n, total = accumulate(n, counts[i]), accumulate(total, mass)
+        mean_u, mean_v = accumulate_product(mean_u, mass, u), accumulate_product(mean_v, mass, v)
+    mean_u, mean_v = (0.0, 0.0) if anchored else (mean_u / total, mean_v / total)
+    chi2 = cross = spread = ratios = 0.0
+    for i in rows_of(start, stop):
+        u, v, x_error, shared, y_error = point_at(points, i)
+        weight, u, v = errors_across(x_error, shared, y_error, cos, sin)[2], u - mean_u, v - mean_v
+        first, second = errors_along(x_error, shared, y_error, cos, sin)
+        residual, run, mass = cos * v - sin * u, cos * u + sin * v, counts[i] * weight
+        chi2, cross = accumulate(chi2, mass * residual * residual), accumulate(cross, mass * residual * run)
+        spread, ratios = accumulate(spread, mass * run * run), max(ratios, weight * (first * first + second * second))
+    turn, ratio = cross / spread, math.sqrt(ratios)
+    least, most = chi2 - turn * cross, chi2 + (rival_gap + 1e-3) * max(chi2 / n, 1.0)
+    found, rough = angle + math.atan(turn), math.sqrt(most / spread)
+    if not ratio * (rough + abs(turn)) < 0.3:
+        return found, 2 * spread, math.nan
+    share = ratio * (rough + abs(turn)) / (1 - ratio * rough)
+    reach = abs(turn) + math.sqrt((most * (1 + share) ** 2 - least) / spread)
+    share, highest = ratio * reach, least + spread * (reach + abs(turn)) ** 2
+    is_convex = spread * (1 - share) ** 4 > 9 * ratios * highest * (1 + share) ** 2
+    return found, 2 * spread, math.atan(reach) if is_convex else math.nan
+
+
+@kernel
+def _only_minimum(cloud: Cloud, rival_gap: float) -> Node:
+    """By the secant rule, if it is sure to have no rival. Otherwise its χ² is infinite."""
+    middle = _with_held_weights(cloud, (0.5 - _OFF_AXIS) * math.pi, rival_gap)[0]
+    if not abs(middle) < math.pi:
+        return _MISSING
+    angle, rate, reach = _with_held_weights(cloud, middle, rival_gap)
+    best = _MISSING
+    for _ in range(12):
+        if not abs(angle - middle) <= reach:
+            break
+        node = _evaluate(cloud, angle)
+        if abs(angle - best[0]) > 1e-13:
+            rate = (node[2] - best[2]) / (angle - best[0])
+        elif abs(node[2]) >= abs(best[2]):  # What is left is rounding.
+            return best
+        best, angle = node, angle - node[2] / rate
+        if angle == node[0] or abs(node[2]) < 1e-17 * rate:
+            return best
+    return _MISSING
+
+
+@kernel
 def search(cloud: Cloud, rival_gap: float, room: Room) -> tuple[Node, Node]:
     """The best line, and the next best local minimum if that is within rival_gap·max(MSWD, 1) of it.
 
     A missing one has an infinite χ²; the best is missing where every angle fits alike.
     """
+    best, rival = _only_minimum(cloud, rival_gap), _MISSING
+    if best[1] < math.inf:
+        return best, rival
     nodes, links = room
     n, least, most = 0.0, math.inf, 0.0
     for i in rows_of(cloud[2], cloud[3]):
         n = accumulate(n, cloud[1][i])
     for k in range(_FIRST_NODES + 1):
-        # The first nodes avoid the axes and diagonals, where an exact coordinate makes a weight infinite.
-        node = _evaluate(cloud, (k / _FIRST_NODES - 0.4871) * math.pi)
+        node = _evaluate(cloud, (k / _FIRST_NODES - _OFF_AXIS) * math.pi)
         _store(nodes, k, node)
         least, most = min(least, node[1]), max(most, node[1])
         links[0, k], links[_RIGHT, k], links[_DEPTH, k] = k, k + 1, 0
         if k:
             nodes[k - 1, _BOUND] = _lower_bound(_load(nodes, k - 1), node, links[_DEPTH, k])
-    best = rival = (math.nan, math.inf, math.nan, math.nan, math.nan)
     if not most - least > 1e-13 * most:
         return best, rival
 
