@@ -149,7 +149,7 @@ class SpineEstimate(YorkEstimate):
         weights, *_, along = adjust(*self.points, *map(by_row, self.minimum[:3]))
         weights, along = weights * is_inside, along - by_row(self.minimum.middle)
         total = np.float64(1) * self.total(weights)
-        pivot = 0.0 if self.anchor else self.total(weights * along) / total
+        pivot = np.zeros_like(total) if self.anchor else self.total(weights * along) / total
         information = np.float64(1) * self.total(weights * (along - by_row(pivot)) ** 2)
         failed = 1 * (self.total(is_inside.astype(np.float64)) < self.n - self.df) | (information == 0)
         slope_se = self.frame.unit_slope / (cos * cos * np.sqrt(information))
