@@ -9,7 +9,7 @@ from obliq.data.sample import Sample
 from obliq.data.spans import Spans
 from obliq.methods.batch import InMemory
 from obliq.methods.bces import LINES
-from obliq.methods.clouds import CloudMethod
+from obliq.methods.clouds import CloudEstimate, CloudMethod
 from obliq.methods.request import Request
 
 ERRORS = {"x_sd": 0.2, "y_sd": 0.3, "corr": 0.25}
@@ -50,6 +50,20 @@ def test_york_words_each_note_for_the_first_cloud_that_has_it(options, monkeypat
     assert any("MSWD" in note for note in batch.notes)
     fit_singly(monkeypatch)
     assert_same(batch, obliq.fit_groups(x, y, method, by=keys, **options))
+
+
+@pytest.mark.parametrize("method", [*METHODS[:3], obliq.York(**ERRORS, resistant=True), obliq.YOnX(weights="1/x")])
+@pytest.mark.parametrize("options", [{}, {"through": (0, 2)}, {"time": np.arange(2400) * 7 % 40}], ids=len)
+def test_the_few_lines_that_need_a_wider_interval_get_the_same_one_apart(method, options, monkeypatch):
+    x, keys = (rng := np.random.default_rng(6)).uniform(1, 9, 2400), np.arange(2400) // 40
+    y = 2 + x + rng.normal(0, 0.3, 2400) + (keys % 20 == 3) * np.sin(np.arange(2400) / 3)
+    y += (keys % 20 == 7) * rng.normal(0, 0.5, 2400)
+    y[:39] = np.nan
+    together, sizes, among = obliq.fit_groups(x, y, method, by=keys, **options), [], CloudEstimate.among
+    monkeypatch.setattr("obliq.intervals._WORTH_SPARING", 0)
+    monkeypatch.setattr(CloudEstimate, "among", lambda *given: sizes.append(given[1].sum()) or among(*given))
+    assert_same(obliq.fit_groups(x, y, method, by=keys, **options), together)
+    assert 3 <= sizes[0] <= 20
 
 
 @each_method

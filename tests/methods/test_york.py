@@ -6,6 +6,7 @@ from scipy import stats
 
 import obliq
 from obliq import ObliqError, York
+from obliq.methods.york_search import _only_minimum
 
 
 def chi2(slopes, x, y, x_sd, y_sd, corr, through=None):
@@ -156,9 +157,26 @@ def test_a_percentage_of_zero_is_named_as_the_cause(x, x_sd, message):
         obliq.fit([0, 0, 0], [1, 2, 3], obliq.York(x_sd=5, y_sd=5, percent=True))
 
 
-def test_a_large_fit_that_gives_up_its_points_finds_them_again(cloud, monkeypatch):
-    kept = obliq.fit(*cloud, method := York(x_sd=0.2, y_sd=0.4))
-    monkeypatch.setattr("obliq.methods.york._MOST_ROWS_TO_KEEP", 0)
+def test_a_minimum_that_is_proved_alone_has_no_rival_at_any_angle():
+    rng, angles, proved = np.random.default_rng(8), np.linspace(-1.57, 1.57, 1500)[:, None], 0
+    for _ in range(150):
+        n = rng.integers(3, 12)
+        u, errors = rng.normal(size=n), 10 ** rng.uniform(-2, -0.5) * rng.lognormal(0, 0.8, (3, n))
+        errors[1] *= rng.choice([-1, 0, 1], n)
+        v = rng.normal() * u + errors[2] * rng.normal(0, 2, n)
+        angle, least, *_ = _only_minimum((np.vstack([u, v, errors]), np.ones(n), 0, int(n), False), 9.0)
+        if least < np.inf:
+            cos, sin, proved = np.cos(angles), np.sin(angles), proved + 1
+            weights, places = 1 / ((cos * errors[1] - sin * errors[0]) ** 2 + (cos * errors[2]) ** 2), cos * v - sin * u
+            chi2 = (weights * (places - np.average(places, 1, weights, keepdims=True)) ** 2).sum(axis=1)
+            is_dip = (chi2 < np.roll(chi2, 1)) & (chi2 < np.roll(chi2, -1)) & (chi2 < least + 9 * max(least / n, 1))
+            assert chi2.min() >= least * (1 - 1e-12)
+            assert np.abs(angles[is_dip] - angle).max(initial=0) < 0.003
+    assert 30 < proved < 140
+
+
+def test_a_fit_that_gives_up_its_points_finds_them_again(cloud):
+    kept = obliq.fit(*cloud, method := York(x_sd=0.2, y_sd=0.4), interval="analytic")
     spent = obliq.fit(*cloud, method)
-    assert (spent.interval, spent.slope_ci) == ("envelope", kept.slope_ci)
+    assert spent.interval == "envelope"
     np.testing.assert_array_equal([*spent.adjusted, spent.chi2_shares], [*kept.adjusted, kept.chi2_shares])

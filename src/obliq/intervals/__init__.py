@@ -1,6 +1,8 @@
 """Intervals, each written once for every method that can use it."""
 
 import math
+from collections.abc import Callable
+from functools import cache, cached_property
 from typing import Any
 
 from obliq.arrays import Indexes
@@ -8,16 +10,20 @@ from obliq.core.solver import SOLVED
 from obliq.core.uncertainty import NO_POINTS_TO_SPARE, VERTICAL, Uncertainty
 from obliq.data.runs import Split
 from obliq.elementwise import anywhere
+from obliq.intervals.among import filled_in, with_few
 from obliq.intervals.bootstrap import bootstrap
 from obliq.intervals.choice import Choice, Measured
 from obliq.intervals.clusters import cluster_interval
 from obliq.intervals.jackknife import jackknife
-from obliq.intervals.neighbours import AS_GIVEN, Order
+from obliq.intervals.neighbours import AS_GIVEN, Finding, Order
 from obliq.intervals.sandwich import hc3, sandwich
 from obliq.methods.base import Estimate
 from obliq.methods.request import Request
 
 _SHARED = {"robust": sandwich, "hc3": hc3, "jackknife": jackknife, "bootstrap": bootstrap, "bca": bootstrap}
+# Lines that need more than the first interval are fitted again, apart, if they are at most this share of a batch, and
+# the others have so many rows.
+_FEW, _WORTH_SPARING = 1 / 3, 10_000
 
 
 def measure(estimate: Estimate, request: Request) -> Measured[Uncertainty]:
@@ -61,6 +67,29 @@ class _ForLine(Choice[Uncertainty]):
 
 
 class _ForBatch(_ForLine):
+    def neighbours(self) -> Callable[[], list[Finding]]:
+        return self._test
+
+    @cached_property
+    def _test(self) -> Callable[[], list[Finding]]:
+        return cache(super().neighbours())
+
+    def of_neighbours(self, is_regular: Any) -> Measured[Uncertainty]:
+        """The wider intervals work on whole arrays, so the few lines that need one make a batch of their own."""
+        line = self.line
+        if line.batch is not None or len(line.sample.x) < _WORTH_SPARING:
+            return super().of_neighbours(is_regular)
+        is_few = is_regular & False
+        for applies in (*self.defaults.values(), *(finding[2] for finding in self._test())):
+            is_few |= applies & (line.status == SOLVED)
+        if not (0 < is_few.mean() <= _FEW and (apart := line.among(is_few, self.request))):
+            return super().of_neighbours(is_regular)
+        found, names, counts = measure(apart, self.request)
+        line.status[is_few] = apart.status
+        counts = {name: filled_in(math.nan, is_few, each) for name, each in counts.items()}
+        names = [self.first] * anywhere((line.status == SOLVED) & ~is_few) + names
+        return Measured(with_few(self.by_name(self.first), is_few, found), names, counts)
+
     def of_independent(self) -> Measured[Uncertainty]:
         found, names, is_first = self.by_name(self.first), list[str | None](), self.line.status == SOLVED
         for name, applies in self.defaults.items():

@@ -61,7 +61,7 @@ class Choice(ABC, Generic[Known]):
         if self.line.sample.variables.has_clusters and anywhere(is_regular):
             return self._of_clusters(is_regular)
         if self.request.interval == "auto" and anywhere(is_regular) and not self.line.method.knows_dependence:
-            return self._of_neighbours(is_regular)
+            return self.of_neighbours(is_regular)
         return self.of_independent()
 
     def of_independent(self) -> Measured[Known]:
@@ -96,12 +96,12 @@ class Choice(ABC, Generic[Known]):
             found = found.unless(is_held, found.holding(independent))
             found = found.unless((found.own_se[0] == math.inf) & is_open, independent)
         if is_default and self.line.sample.variables.time == "asked":
-            in_time, _, counts = self._of_neighbours(is_regular)
+            in_time, _, counts = self.of_neighbours(is_regular)
             is_wider = has_larger_errors(in_time, found) & (counts.get("effective_n", 0) > 0)
             found = found.unless(is_wider, wider(replace(in_time, notes={_CLUSTERS_IN_TIME: True}), found))
         return Measured(found, [name], {"n_clusters": count})
 
-    def _of_neighbours(self, is_regular: Any) -> Measured[Known]:
+    def of_neighbours(self, is_regular: Any) -> Measured[Known]:
         """The default, which is the serial interval wherever neighbours move together."""
         test = self.neighbours()
         measured: Measured[Known] = self.of_independent()

@@ -12,16 +12,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from obliq.arrays import Floats, Indexes
+from obliq.arrays import Floats, Indexes, Mask
 from obliq.core.solver import SOLVED, TOO_FEW
 from obliq.core.summary import summarise
 from obliq.data.sample import Sample
+from obliq.data.spans import Spans
 from obliq.data.values import for_kernels
 from obliq.elementwise import anywhere
 from obliq.errors import NoLine, ObliqError
 from obliq.kernels import inlined, kernel
 from obliq.methods.base import DEFERRED, Anchor, Estimate, Method, degrees_of_freedom
-from obliq.methods.batch import Batch
+from obliq.methods.batch import Batch, InMemory
 from obliq.methods.request import Request
 
 Statuses = NDArray[np.int8]
@@ -134,6 +135,11 @@ class CloudEstimate(Estimate):
     @cached_property
     def n(self) -> Any:
         return self.clouds.n
+
+    def among(self, is_wanted: Mask, request: Request) -> Estimate | None:
+        sample, *fields = self.spans
+        batch = InMemory(Spans(sample, *(each[is_wanted] for each in fields)))
+        return self.method.estimate_batch(batch, self.anchor, request)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from obliq.arrays import Floats
+from obliq.arrays import Floats, Mask
 from obliq.core.arc import Arc
 from obliq.core.line import Line
 from obliq.core.solver import SOLVED
@@ -181,6 +181,10 @@ class Estimate:
         starts, stops = self.bounds
         return np.where(stops > starts, np.add.reduceat(np.append(values, 0.0), starts), 0.0)
 
+    def among(self, is_wanted: Mask, request: Request) -> "Estimate | None":
+        """Of a batch: that of some of its clouds alone, if it is quick to find."""
+        return None
+
     def refit(self, counts: Floats) -> Changes:
         """One refit for each row of `counts`, which says how often each point is taken. Called from any thread."""
         changes, (center_x, center_y) = np.full((2, len(counts)), np.nan), self.line.center
@@ -239,6 +243,10 @@ class Estimate:
     def reading_sd_under(self, interval: str | None, independent_n: float | None) -> ReadingSd | None:
         """Of a single line with this interval. Points that move together are worth `independent_n`."""
         return self.reading_sd
+
+    def row_results(self) -> Mapping[str, Any]:
+        """Of a single line: extras with a value for each row. They come last, so the intervals can use their memory."""
+        return {}
 
     def extra_limits(self, level: float) -> Mapping[str, Any]:
         """The extras that are intervals themselves."""

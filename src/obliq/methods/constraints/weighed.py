@@ -37,7 +37,8 @@ def weighed(
 ) -> Estimate:
     from scipy.special import chdtrc
 
-    extras, notes, share = dict(fitted.extras), dict(fitted.notes), (rise / sd) ** 2 if sd else 0.0
+    extras, notes = {**fitted.extras, **fitted.row_results()}, dict(fitted.notes)
+    share = (rise / sd) ** 2 if sd else 0.0
     if "mswd" in extras and fitted.df > 0:
         chi2 = extras["mswd"] * fitted.df
         extras |= {"mswd": (chi2 + share) / fitted.df, "mswd_p_value": float(chdtrc(fitted.df, chi2 + share))}
