@@ -64,9 +64,9 @@ class PlainFits:
         """
         return None
 
-    def residuals(self) -> tuple[Floats, Floats]:
-        """Of a single cloud: each row's from y on x, and its variance."""
-        u, v, x_error, shared, y_error = self.points
+    def residuals(self, rows: slice = slice(None)) -> tuple[Floats, Floats]:
+        """Of a single cloud: these rows' from y on x, and their variances."""
+        u, v, x_error, shared, y_error = self.points[:, rows]
         _, height, slope, _, variance = self.clouds.unpack(self.results[:COVARIANCE])
         return v - (height + slope * u), (shared - slope * x_error) ** 2 + (y_error * y_error + variance)
 
