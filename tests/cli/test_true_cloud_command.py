@@ -31,3 +31,9 @@ def test_points_shows_the_error_that_a_limit_took(command, tmp_path):
     flags = ["-x", "x", "-y", "y", "--method", "intrinsic-scatter", "--y-sd", "e", "--points", tmp_path / "b.csv"]
     assert command("fit", path, *flags)[0] == 0
     assert pl.read_csv(flags[-1])["vertical_residual_sd"].to_list() == [0.25] * 5
+
+
+def test_compare_needs_no_line(command):
+    flags = "--method", "bces", "--x-sd", "5", "--y-sd", "5", "--compare", "--json"
+    found = json.loads(command("fit", ROOT / "examples" / "simulated_assays.csv", *flags)[1])
+    assert list(found["fits"]) == ["y-on-x", "x-on-y", "bisector", "orthogonal"]

@@ -102,6 +102,7 @@ def command(
     ] = None,
 ) -> None:
     """Fit a line or a plane, or lines by group or window. With no --method, set the classical ones side by side."""
+    choice = choice.of_any_line() if compare else choice
     method = choice.build()
     rolls = window is not None or span is not None
     ways = {"--points": points, "--window": window, "--span": span, "--by": by or None}
