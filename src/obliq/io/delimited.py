@@ -33,7 +33,7 @@ class Delimited(Grid):
         first, last = self._read_ends()
         self._dialect = find_dialect(list(first.values()), options, source)
         self.separator_as_given = self._dialect.separator
-        misfits: Sequence[int] = ()
+        misfits: dict[int, str] = {}
         if self._dialect.separator == " ":
             misfits = self._rewrite_with_tabs(first)
             first, last = self._read_ends()
@@ -51,7 +51,7 @@ class Delimited(Grid):
         kinds = [kinds_at(row, [len(self.names) - 1])[0] for row in rows]
         self._ends_in_numbers = 2 * kinds.count(Kind.NUMBER) > len(kinds)
         self.find_end(head, [(line - len(last), row) for line, row, _ in self._records(last, 0)])
-        self._misfits = [line for line in misfits if line >= self.first_line and line in options.rows]
+        self._misfits = {line: misfits[line] for line in misfits if line >= self.first_line and line in options.rows}
 
     @property
     def estimated_rows(self) -> int:
@@ -111,7 +111,7 @@ class Delimited(Grid):
     def _kind_of_comment(self, row: Row) -> str:
         return COMMENTED_OUT if holds_a_point(row) and filled_width(row) <= len(self.names) + 1 else COMMENT
 
-    def _rewrite_with_tabs(self, head: dict[int, str]) -> Sequence[int]:
+    def _rewrite_with_tabs(self, head: dict[int, str]) -> dict[int, str]:
         """Every row stays in the line that it was in. Returns the lines whose cells could not be placed."""
         spacing = Spacing(head, self._dialect, self.options)
         with self.source.lines() as file, self.source.rewritten("w", encoding="utf-8", newline="") as copy:
@@ -133,10 +133,7 @@ class Delimited(Grid):
     def batches(self, columns: Sequence[int], numbers: Sequence[int] = (), *, checked: bool = True) -> Iterator[Batch]:
         if checked and not self.options.keep_all:
             for line in (line for line in self._misfits if line not in self.left_out):
-                raise self.source.refusal(
-                    f"line {line} has fewer cells than the table has columns, and its spaces do not show which are "
-                    "empty. Write NA in each, choose other `rows`, or fill from the left with `keep_all=True`."
-                )
+                raise self.source.refusal(f"line {line} {self._misfits[line]}")
         return super().batches(columns, numbers, checked=checked)
 
     def _batches(self, columns: Sequence[int], numbers: Sequence[int]) -> Iterator[Batch]:
