@@ -12,6 +12,7 @@ from obliq.io.pieces import Member
 from obliq.io.single import SingleFile, open_file
 from obliq.io.source import Source
 from obliq.io.table import FileTable
+from obliq.io.workbook import sheet_names
 
 SHEET = "sheet"
 
@@ -27,20 +28,12 @@ def open_for_panel(source: Any, by: Sequence[str], open_sheet: Callable[[str | N
     except ObliqError:
         is_wanted = not by or SHEET in map(str.casefold, by)
         with suppress(ObliqError):
-            for name in _sheet_names(Source(source)) if is_wanted and source != "-" else ():
+            for name in sheet_names(Source(source)) if is_wanted and source != "-" else ():
                 with suppress(ObliqError):
                     table = open_sheet(name)
                     table.options = replace(table.options, sheet=None)
                     return table
         raise
-
-
-def _sheet_names(source: Source) -> list[str]:
-    import fastexcel
-
-    with suppress(fastexcel.FastExcelError):
-        return fastexcel.read_excel(Path(source.path).read_bytes()).sheet_names if source.is_workbook else []
-    return []
 
 
 def open_sheets(table: SingleFile, spec: Any) -> tuple[dict[str, Table | ObliqError], list[str]]:
@@ -49,7 +42,7 @@ def open_sheets(table: SingleFile, spec: Any) -> tuple[dict[str, Table | ObliqEr
     content = Path(source.path).read_bytes()
     member = Member(source.path, source.name, 0, False)
     of_spec = sheet_of(spec) if sheet_of(spec) and spec.fingerprint() == table.fingerprint() else None
-    for name in _sheet_names(source):
+    for name in sheet_names(source):
         if name == of_spec:
             continue
         sheet = table.body._read(name, "string", 3)  # type: ignore[attr-defined]
