@@ -85,6 +85,7 @@ def as_fit(estimate: Estimate, found: Findings, request: Request, through: Any, 
     vars(fit := object.__new__(Fit)).update(
         extras={name: numbers.pop(name) for name in estimate.extras if name not in EXTRAS_WITH_FIELDS},
         **numbers,
+        **estimate.row_results(),
         **settings(estimate.method, variables, request, through),
         n_dropped=provenance.n_dropped,
         n_omitted=provenance.n_omitted,
