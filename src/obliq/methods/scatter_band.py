@@ -4,15 +4,23 @@ Under the model, each residual over its own standard deviation scatters alike at
 shape that `ReadingScatter` finds in those is the real scatter's, and the change of variance is given to it.
 """
 
+import math
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from obliq.arrays import Floats
 from obliq.core.line import Line
-from obliq.core.summary import summarise_rows
+from obliq.core.summary import merge_all, summarise_rows
 from obliq.data.values import for_kernels
 from obliq.methods.moment.readings import RangeSums, ReadingScatter, ranges_of, sum_ranges
+
+Rows = tuple[Floats, Floats, Floats, Floats | None]
+"""Some rows' x, residuals, standard deviations of those, and counts."""
+# So many rows' arrays take little memory beside those of a large fit.
+_ROWS_AT_ONCE = 1 << 15
 
 
 class LevelScatter(NamedTuple):
@@ -27,20 +35,29 @@ class LevelScatter(NamedTuple):
 
     @classmethod
     def of(
-        cls, scatter: float, x: Floats, residuals: Floats, sd: Floats, counts: Floats | None, unit: float, worth: Any
+        cls, scatter: float, rows_at: Callable[[slice], Rows], length: int, unit: float, worth: Any
     ) -> "LevelScatter | None":
         """The residuals and their standard deviations are in `unit`. None if they can show no shape."""
-        if not sd.all():
+
+        @lru_cache(1)
+        @np.errstate(all="ignore")
+        def standardised(start: int) -> Rows:
+            x, residuals, sd, counts = rows_at(slice(start, start + _ROWS_AT_ONCE))
+            return x, for_kernels(residuals / sd), for_kernels(1 / sd), counts
+
+        starts = range(0, length, _ROWS_AT_ONCE)
+        cloud = merge_all(summarise_rows(x, standard, counts) for x, standard, _, counts in map(standardised, starts))
+        if cloud.n < 6 or not (cloud.x_ss > 0 and 0 < cloud.residual_ss < math.inf):
             return None
-        standard, precisions = for_kernels(residuals / sd), for_kernels(1 / sd)
-        cloud = summarise_rows(x, standard, counts)
-        if cloud.n < 6 or not (cloud.x_ss > 0 and cloud.residual_ss > 0):
-            return None
-        ranges = ranges_of(cloud, cloud)
-        shape = ReadingScatter(cloud, cloud, cloud.n - 2, 0.0, sum_ranges(x, standard, counts, cloud, ranges), worth)
+        ranges, sums, mean = ranges_of(cloud, cloud), np.zeros((2, 9)), 0.0
         level = cloud._replace(origin_y=0.0, offset_y=0.0, slope=0.0, residual_ss=cloud.n)
-        mean = float(precisions @ (precisions if counts is None else precisions * counts)) / cloud.n
-        return cls(scatter, shape, sum_ranges(x, precisions, counts, level, ranges), mean, unit)
+        for x, standard, precisions, counts in map(standardised, starts):
+            sums += sum_ranges(x, standard, counts, cloud, ranges), sum_ranges(x, precisions, counts, level, ranges)
+            mean += float(precisions @ (precisions if counts is None else precisions * counts)) / cloud.n
+        of_residuals, of_precisions = sums.tolist()
+        return cls(
+            scatter, ReadingScatter(cloud, cloud, cloud.n - 2, 0.0, of_residuals, worth), of_precisions, mean, unit
+        )
 
     def sd_at(self, line: Line, x: Any) -> Any:
         cloud = self.shape.cloud

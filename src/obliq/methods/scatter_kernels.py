@@ -27,24 +27,27 @@ COVARIANCE, BASE, _LOG_LIKELIHOOD, SCATTER_INFORMATION, RESULTS = 5, 30, 32, 33,
 
 
 @kernel
-def _least_squares(cloud: Cloud, least_variance: float, x_share: float, weights: Floats) -> Five:
+def _least_squares(cloud: Cloud, least_variance: float, x_share: float) -> Five:
     """A rough estimate of the parameters, with the weights 1/(least_variance + x_share·var x + var y).
 
     The variance of x comes out as 0 if the errors explain all of it.
     """
     points, counts, start, stop, anchored = cloud
     total = mean_u = mean_v = 0.0
-    for i in rows_of(start, stop):
+
+    def weight_of(i: Any) -> Any:
         _, _, x_error, shared, y_error = point_at(points, i)
-        weights[i] = counts[i] / (least_variance + x_share * x_error * x_error + shared * shared + y_error * y_error)
-        total = accumulate(total, weights[i])
+        return counts[i] / (least_variance + x_share * x_error * x_error + shared * shared + y_error * y_error)
+
     for i in rows_of(start, stop):
-        weights[i] /= total
-        mean_u, mean_v = accumulate(mean_u, weights[i] * points[0, i]), accumulate(mean_v, weights[i] * points[1, i])
+        total = accumulate(total, weight_of(i))
+    for i in rows_of(start, stop):
+        weight = weight_of(i) / total
+        mean_u, mean_v = accumulate(mean_u, weight * points[0, i]), accumulate(mean_v, weight * points[1, i])
     pivot_u, pivot_v = (0.0, 0.0) if anchored else (mean_u, mean_v)
     squares = products = x_variance = error_variance = scatter = 0.0
     for i in rows_of(start, stop):
-        weight, (u, v, x_error, _, _) = weights[i], point_at(points, i)
+        weight, (u, v, x_error, _, _) = weight_of(i) / total, point_at(points, i)
         squares = accumulate(squares, weight * (u - pivot_u) ** 2)
         products = accumulate(products, weight * (u - pivot_u) * (v - pivot_v))
         x_variance = accumulate(x_variance, weight * (u - mean_u) ** 2)
@@ -52,7 +55,7 @@ def _least_squares(cloud: Cloud, least_variance: float, x_share: float, weights:
     slope = products / squares
     height = pivot_v - slope * pivot_u
     for i in rows_of(start, stop):
-        scatter = accumulate(scatter, weights[i] * (points[1, i] - height - slope * points[0, i]) ** 2)
+        scatter = accumulate(scatter, weight_of(i) / total * (points[1, i] - height - slope * points[0, i]) ** 2)
     return mean_u, height, slope, x_variance if x_variance > error_variance else 0.0, scatter
 
 
@@ -71,7 +74,7 @@ def fit_each(points: Floats, counts: Floats, edges: Indexes, anchored: bool, sta
     The model is the same. But the residuals of precise points are then rounded once, and not anew at each trial
     line, which would make the likelihood too rough to climb.
     """
-    weights, state = np.empty(len(counts)), np.empty((STATE_ROWS, 5))
+    state = np.empty((STATE_ROWS, 5))
     hold_scatter: Any = np.bool_(False)
     for k in range(len(status)):
         if status[k] != SOLVED:
@@ -79,14 +82,14 @@ def fit_each(points: Floats, counts: Floats, edges: Indexes, anchored: bool, sta
         cloud, base_height, base_slope = (points, counts, edges[k], edges[k + 1], anchored), 0.0, 0.0
         # The first weights are all but even. The second follow the most precise points, which need the most digits.
         for least_variance, x_share in ((1.0, 1.0), (1e-32, 0.0)):
-            _, height, slope, _, _ = _least_squares(cloud, least_variance, x_share, weights)
+            _, height, slope, _, _ = _least_squares(cloud, least_variance, x_share)
             for i in rows_of(edges[k], edges[k + 1]):
                 points[1, i] -= height + slope * points[0, i]
                 points[3, i] -= slope * points[2, i]
             base_height, base_slope = base_height + height, base_slope + slope
 
         # It climbs from all the scatter and from none, since with uneven errors there can be a peak near each.
-        best = rough = _least_squares(cloud, 1.0, 1.0, weights)
+        best = rough = _least_squares(cloud, 1.0, 1.0)
         highest = -math.inf
         if rough[3] > 0:
             for start in (rough, (rough[0], 0.0, 0.0, rough[3], 0.0)):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from obliq.arrays import Floats
-from obliq.kernels import accumulate, formula, kernel
+from obliq.kernels import accumulate, accumulate_product, formula, inlined, kernel
 from obliq.methods.clouds import rows_of
 from obliq.methods.point_errors import Cloud, Five, add_five, point_at
 
@@ -23,6 +23,7 @@ MEAN_X, HEIGHT, SLOPE, X_VARIANCE, SCATTER_VARIANCE = range(5)
 GRADIENT, STEP, INFORMATION, POSITIVE_PART, _FACTORS, STATE_ROWS = 0, 1, 2, 7, 12, 17
 
 _MOST_STEPS = 300
+_RUN = 32
 # The maximum counts as found when a step's squared length, in standard errors, is below this.
 _SETTLED = 1e-15
 
@@ -46,6 +47,25 @@ def row_terms(point: Any, parameters: Any) -> Any:
     return determinant, z1 * d + z2 * e, (p, q, r), scores
 
 
+@inlined
+def _add_log_determinants(cloud: Cloud, parameters: Five, total: float) -> float:
+    """Logarithms are slow and are not vectorised, so one serves a run of rows whose product cannot overflow."""
+    points, counts, start, stop, _ = cloud
+    for first in range(start, stop, _RUN):
+        own = rows_of(first, min(first + _RUN, stop))
+        scale, product, others = 1 / row_terms(point_at(points, first), parameters)[0], 1.0, 0.0
+        for i in own:
+            ratio = scale * row_terms(point_at(points, i), parameters)[0]
+            product = accumulate_product(-0.0, product, ratio)  # In this form the product may be reordered.
+            others = accumulate(others, 0.0 if (counts[i] == 1) & (ratio > 1e-9) & (ratio < 1e9) else 1.0)
+        if others:
+            for i in own:
+                total += counts[i] * math.log(row_terms(point_at(points, i), parameters)[0])
+        else:
+            total += math.log(product) - (min(first + _RUN, stop) - first) * math.log(scale)
+    return total
+
+
 @kernel
 def evaluate(cloud: Cloud, parameters: Five, state: Floats) -> float:
     """The log-likelihood. The state is given the gradient and the information."""
@@ -66,9 +86,7 @@ def evaluate(cloud: Cloud, parameters: Five, state: Floats) -> float:
             rest, count, (of_slope, x_variance * p * q + z1 * z2 - q, x_variance * q * r, p * p / 2, q * q / 2)
         )
         others = add_five(others, count, (r * r / 2, distance, 0.0, 0.0, 0.0))
-    deviance = others[1]
-    for i in rows_of(start, stop):  # The logarithms would keep the loop above from being vectorised.
-        deviance = accumulate(deviance, counts[i] * math.log(row_terms(point_at(points, i), parameters)[0]))
+    deviance = _add_log_determinants(cloud, parameters, others[1])
 
     # These are the upper triangles, row by row, of the positive part and of what is taken from it.
     positive = first + second + third

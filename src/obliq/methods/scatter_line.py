@@ -18,9 +18,9 @@ from obliq.methods import envelope
 from obliq.methods.base import Anchor, Influence, InfluenceSums, Method, Published, ReadingSd, degrees_of_freedom
 from obliq.methods.clouds import CloudEstimate, Clouds
 from obliq.methods.point_errors import Frame
-from obliq.methods.scatter_band import LevelScatter
+from obliq.methods.scatter_band import LevelScatter, Rows
 from obliq.methods.scatter_fits import PlainFits
-from obliq.methods.scatter_influence import influence_each
+from obliq.methods.scatter_influence import SUMS, influence_each
 from obliq.methods.scatter_kernels import BASE, COVARIANCE, SCATTER_INFORMATION
 from obliq.methods.scatter_likelihood import HEIGHT, SCATTER_VARIANCE, SLOPE
 
@@ -119,10 +119,14 @@ class ScatterEstimate(CloudEstimate):
         if interval is None or self.line.is_vertical or self.method.limits(sample):
             return self.reading_sd
         assert self.reading_sd is not None
-        rows, scatter = slice(None) if kept is None else kept, self.reading_sd(self.line, 0.0)
-        residuals, variances = (each[rows] for each in self.fits.residuals())
-        x, counts = for_kernels(sample.x[rows]), None if sample.counts is None else for_kernels(sample.counts[rows])
-        found = LevelScatter.of(scatter, x, residuals, np.sqrt(variances), counts, self.frame.unit_y, independent_n)
+
+        def residuals_of(some: slice) -> Rows:
+            rows, (residuals, variances) = slice(None) if kept is None else kept[some], self.fits.residuals(some)
+            counts = None if sample.counts is None else for_kernels(sample.counts[some][rows])
+            return for_kernels(sample.x[some][rows]), residuals[rows], np.sqrt(variances[rows]), counts
+
+        scatter = self.reading_sd(self.line, 0.0)
+        found = LevelScatter.of(scatter, residuals_of, len(sample.x), self.frame.unit_y, independent_n)
         return self.reading_sd if found is None else found.sd_at
 
     def published(self, level: float) -> Published:
@@ -228,10 +232,21 @@ class ScatterEstimate(CloudEstimate):
 
         As for weighted Deming, its residual is divided by 1 − h, h being the row's diagonal of the hat matrix.
         """
-        clouds, frame, fits, found = self.clouds, self.frame, self.fits, np.zeros((3, len(self.sample.x)))
-        moves = np.array([*self._responses, frame.unit_y, frame.unit_slope]).reshape(12, -1)
-        influence_each(*fits.fitted, clouds.status, moves, fits.row_terms(), found)
+        self._add_influences(found := np.zeros((3, len(self.sample.x))))
+        found[0] *= self.clouds.by_row(self.frame.unit_slope)
+        found[1] *= self.clouds.by_row(self.frame.unit_y)
         return Influence(*found)
+
+    def influence_sums(self, level: float) -> InfluenceSums:
+        frame, (slope_se, pivot, height_se, failed, concentration) = self.frame, self._add_influences(None)
+        spread = Spread(slope_se * frame.unit_slope, pivot * frame.unit_x, height_se * frame.unit_y, failed)
+        return InfluenceSums(spread if self.is_batch else spread._replace(failed=int(failed)), concentration)
+
+    def _add_influences(self, rows: Floats | None) -> list[Any]:
+        clouds, fits, sums = self.clouds, self.fits, np.zeros((SUMS, len(self.clouds.status)))
+        moves = np.array(self._responses).reshape(10, -1)
+        influence_each(*fits.fitted, clouds.status, moves, fits.row_terms(), rows, sums)
+        return clouds.unpack(sums)
 
     def extra_limits(self, level: float) -> dict[str, Any]:
         """Profile-likelihood limits for the scatter, which reach 0 where the data allow none."""
