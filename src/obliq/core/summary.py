@@ -72,6 +72,12 @@ def merge(a: Summary, b: Summary) -> Summary:
         return b
     if b.n == 0:
         return a
+    return merge_filled(a, b)
+
+
+@inlined
+def merge_filled(a: Summary, b: Summary) -> Summary:
+    """Of two clouds that both have points."""
     n = a.n + b.n
     share = b.n / n
     dx = (b.origin_x - a.origin_x) + (b.offset_x - a.offset_x)

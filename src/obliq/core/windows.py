@@ -12,18 +12,19 @@ import numpy as np
 
 from obliq.arrays import Floats, Indexes
 from obliq.core.stack import load, point, store
-from obliq.core.summary import EMPTY, merge
+from obliq.core.summary import EMPTY, merge, merge_filled
 from obliq.kernels import inlined, kernel
 
 # Rounding moves the difference of two times by less than this share of the larger. For dates it is under 1 µs.
 TIME_ROUNDING = 2.0**-51
+_LOOKED_AT = 4
 
 
 @kernel
 def find_starts(times: Floats, edges: Indexes, span: float, stops: Indexes, starts: Indexes) -> None:
     """Of the windows (t − span, t], where t is the time before each stop. `edges` says where the groups start.
 
-    A row that is one span back but for rounding is outside.
+    A row that is one span back but for rounding is outside. The span must be longer than that rounding.
     """
     group = np.searchsorted(edges, stops[0] - 1, side="right") - 1
     first = edges[group]
@@ -35,8 +36,12 @@ def find_starts(times: Floats, edges: Indexes, span: float, stops: Indexes, star
             start = edges[group]
         now = times[np.uint64(last)]
         reach = span - TIME_ROUNDING * max(abs(now), abs(now - span), span)
-        while start < last and now - times[np.uint64(start)] >= reach:
-            start += 1
+        passed = _LOOKED_AT
+        while passed == _LOOKED_AT:  # With uneven times, a branch for each row would often be mispredicted.
+            passed = 0
+            for ahead in range(_LOOKED_AT):
+                passed += now - times[np.uint64(min(start + ahead, last))] >= reach
+            start += passed
         starts[k] = start
 
 
@@ -55,19 +60,21 @@ def summarise_windows(
     while first < len(stack):
         low = high = stops[first]
         end, tail, head = _next_past(starts, first, low), EMPTY, EMPTY
-        for step in range(end - first):  # Each merge waits for the one before, so interleave two chains of them.
-            back, forth = end - 1 - step, first + step
-            while low > starts[np.uint64(back)]:
+        for k in range(end - 1, first - 1, -1):
+            while low > starts[np.uint64(k)]:
                 low -= 1
                 tail = merge(tail, point(x, y, counts, low))
-            store(stack, back, tail)
-            while high < stops[np.uint64(forth)]:
+            store(stack, k, tail)
+        for k in range(first, end):
+            while high < stops[np.uint64(k)]:
                 head = merge(head, point(x, y, counts, high))
                 high += 1
-            store(heads, forth, head)
+            store(heads, k, head)
         first = end
     for k in range(len(stack)):
-        store(stack, k, merge(load(stack, k), load(heads, k)))
+        tail, head = load(stack, k), load(heads, k)
+        both = merge_filled(tail, head)  # Choosing afterwards lets the loop be vectorised.
+        store(stack, k, head if tail.n == 0 else tail if head.n == 0 else both)
 
 
 _Outermost = tuple[float, float, float, float]
