@@ -26,7 +26,7 @@ def array_as_days(array: NDArray[Any], name: str) -> NDArray[np.float64]:
         if array.dtype.kind == "m" and not np.isnat(array).all():
             raise ObliqError(f"{name} holds durations with no fixed length in days. Give them as plain numbers.")
         array = array.astype(f"{array.dtype.kind}8[D]")
-    spans = array - np.datetime64(0, "D") if array.dtype.kind == "M" else array
+    spans = array.view(array.dtype.str.replace("M8", "m8"))
     return np.asarray(spans / np.timedelta64(1, "D"), dtype=np.float64)
 
 
@@ -63,6 +63,8 @@ def time_unit(values: Any) -> str | None:
         return None
     if kind in ("M", "m"):
         return DATE_UNIT if kind == "M" else DURATION_UNIT
+    if hasattr(dtype := getattr(values, "dtype", None), "is_temporal") and (dtype.is_temporal() or dtype.is_numeric()):
+        values = values.drop_nulls().head(1)  # Polars would make Python objects of many thousands of cells.
     cells = (cell.as_py() if hasattr(cell, "as_py") else cell for cell in values) if np.iterable(values) else ()
     kinds = (*TIME_CELLS, int, float, getattr(sys.modules.get("pandas"), "Period", int))
     first = next((cell for cell in cells if isinstance(cell, kinds) and cell == cell), None)
