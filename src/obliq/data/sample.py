@@ -1,6 +1,7 @@
 """The points of one fit: paired, checked, and in the units that the line is fitted in."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from obliq.arrays import Floats, Indexes, Mask
 from obliq.data.omit import OmitMarks, Omitted
 from obliq.data.provenance import Provenance
-from obliq.data.rows import find_present, keep_rows, take
+from obliq.data.rows import find_present, inverse, keep_rows, put, take
 from obliq.data.scales import LINEAR, Scales
 from obliq.data.values import for_kernels
 from obliq.data.variables import Variables
@@ -84,6 +85,15 @@ class Sample:
         """These rows, in this order."""
         whole, columns = self.provenance, {name: take(column, rows) for name, column in self.columns.items()}
         return Sample(columns, self.variables, whole._replace(locate=lambda row: whole.place(rows[row]), kept=None))
+
+    def placed(self, places: Indexes | None) -> "Sample":
+        """With each row moved to its place, or left where it is."""
+        whole = self.provenance
+        if places is None:
+            return Sample(self.columns, self.variables, whole._replace(locate=whole.place, kept=None))
+        columns = {name: put(column, places) for name, column in self.columns.items()}
+        rows = cache(lambda: inverse(places))
+        return Sample(columns, self.variables, whole._replace(locate=lambda at: whole.place(rows()[at]), kept=None))
 
     def repeated(self, counts: Floats) -> "Sample":
         """With each row as many times as it counts, and no column of counts."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from obliq.arrays import Floats, Indexes, Mask
-from obliq.data.rows import keep_rows, sort_by_code
+from obliq.data.rows import keep_rows, places_by_code
 from obliq.data.sample import Sample
 from obliq.data.values import for_kernels
 
@@ -40,8 +40,8 @@ class Spans(NamedTuple):
         sample = sample.complete()
         if sample.grouping is None:
             return cls.whole(sample)
-        order, starts = sort_by_code(group_codes(sample), len(sample.grouping.keys))
-        return cls(sample.taken(order), starts[:-1], starts[1:], dropped_by_group(sample))
+        places, starts = places_by_code(group_codes(sample), len(sample.grouping.keys))
+        return cls(sample.placed(places), starts[:-1], starts[1:], dropped_by_group(sample))
 
     @property
     def bounds(self) -> tuple[Indexes, Indexes]:

@@ -7,7 +7,7 @@ import numpy as np
 from obliq.arrays import Floats, Indexes
 from obliq.data.containers import is_a
 from obliq.data.gather import Selection
-from obliq.data.rows import sort_by_code, take
+from obliq.data.rows import inverse, places_by_code, put, take
 from obliq.data.sample import Sample
 from obliq.data.values import as_column, for_kernels
 from obliq.errors import ObliqError
@@ -59,37 +59,28 @@ def _index_times(given: dict[str, Any]) -> Floats:
 class Timeline(NamedTuple):
     """The rows one group after another, each in the order of time. Ties keep their given order."""
 
-    order: Indexes | None
-    """The row of the input at each place, or None if every row is in its place. Some may have none."""
+    places: Indexes | None
+    """Of each row of the input, or None if every row is in its place."""
     edges: Indexes
-    """The place at which each group starts, and then the number of places."""
+    """The place at which each group starts, and then that of the rows that are in none."""
     times: Floats | None
     """At each place."""
 
     @classmethod
     def of(cls, n_rows: int, times: Floats | None, codes: Indexes | None, n_groups: int) -> "Timeline":
-        """A row with no time, or with the code `n_groups`, gets no place."""
+        """A row with no time, or with the code `n_groups`, is in no group."""
         if times is not None and not (has_time := np.isfinite(times)).all():
             codes = np.where(has_time, 0 if codes is None else codes, n_groups)
-        order, edges = _by_group(n_rows, codes, n_groups)
+        places, edges = (None, for_kernels(np.array([0, n_rows]))) if codes is None else places_by_code(codes, n_groups)
         if times is None:
-            return cls(order, edges, None)
-        placed = times if order is None else take(times, order)
+            return cls(places, edges, None)
+        placed = (times if places is None else put(times, places))[: edges[-1]]
         falls = np.zeros(len(placed) + 1, bool)
         np.less(placed[1:], placed[:-1], out=falls[1:-1])
         falls[edges] = False
         if not falls.any():
-            return cls(order, edges, placed)
+            return cls(places, edges, placed)
         by_time = np.argsort(times, kind="stable")
-        order = _by_group(n_rows, None if codes is None else take(codes, by_time), n_groups)[0]
-        order = by_time if order is None else take(by_time, order)
-        return cls(order, edges, take(times, order))
-
-
-def _by_group(n_rows: int, codes: Indexes | None, n_groups: int) -> tuple[Indexes | None, Indexes]:
-    if codes is None or not n_rows:
-        return None, for_kernels(np.array([0, n_rows]))
-    if codes[-1] < n_groups and (codes[1:] >= codes[:-1]).all():
-        return None, for_kernels(np.searchsorted(codes, np.arange(n_groups + 1)))
-    order, edges = sort_by_code(for_kernels(codes), n_groups)
-    return order[: edges[-1]], for_kernels(edges)
+        places = None if codes is None else places_by_code(take(codes, by_time), n_groups)[0]
+        places = inverse(by_time) if places is None else put(places, by_time)
+        return cls(places, edges, put(times, places)[: edges[-1]])

@@ -10,29 +10,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obliq.arrays import Indexes
-from obliq.core.solver import OUTCOMES
+from obliq.core.solver import OUTCOMES, SOLVED
+from obliq.data.rows import take
 from obliq.fitting.result import PER_ROW
-from obliq.threads import map_chunks
 
 _NOTES_SHOWN = 8
+_COUNTS = "n", "n_dropped"
 
 
 class Places(NamedTuple):
-    """Where in the result the fits go."""
+    """Where in the result the fits go. They are kept in their own order, after the blanks, until all are in."""
 
     size: int
-    of_fits: Indexes | range
-    blanks: Mapping[str, Indexes] = {}
-    """The places that have no fit, by their status."""
-    repeats: tuple[Indexes, Indexes] | None = None
-    """Further places, and the one whose fit each shares."""
+    blanks: Mapping[str, int] = {}
+    """How many entries have no fit, by their status."""
+    sources: Indexes | None = None
+    """Which of the blanks and fits each entry of the result is, unless they are in order."""
 
 
 class Collector:
     def __init__(self, places: Places) -> None:
-        self.places, count = places, places.size
-        self.values: dict[str, NDArray[Any]] = {name: np.zeros(count, np.int64) for name in ("n", "n_dropped")}
-        self.codes, self.statuses = np.zeros(count, np.int8), list(OUTCOMES)
+        self.places, self._first = places, sum(places.blanks.values())
+        self.values: dict[str, list[NDArray[Any]]] = {"n": [np.zeros(places.size, np.int64)]}
+        """One array for each number, and two for a pair."""
+        self.codes, self.statuses = np.zeros(places.size, np.int8), list(OUTCOMES)
         self.intervals: set[str | None] = set()
         self._notes: dict[str, tuple[int, str, int]] = {}
         self._lock = threading.Lock()
@@ -43,44 +44,48 @@ class Collector:
         return self.statuses.index(status)
 
     def put(self, where: slice | int, codes: Any, values: Mapping[str, Any], intervals: list[str | None]) -> None:
-        """A block must give the same names as every other. Single fits may differ; what they leave out is NaN."""
+        """A block must give the same names as every other. Single fits may differ; what they leave out is NaN.
+
+        So are the numbers of a cloud with no line.
+        """
         self.intervals.update(intervals)
-        place = self._place(where)
+        is_block = isinstance(where, slice)
+        start, stop = (where.start, where.stop) if isinstance(where, slice) else (where, where + 1)
+        place = slice(self._first + start, self._first + stop)
         self.codes[place] = codes
+        has_no_line = place.start + np.flatnonzero(self.codes[place] != SOLVED)
         for name, value in values.items():
             if value is None or name in PER_ROW:
                 continue
-            is_pair = isinstance(value, tuple)
+            parts = value if isinstance(value, tuple) else (value,)
             if name not in self.values:
-                shape = (2, self.places.size) if is_pair else self.places.size
-                self.values.setdefault(name, np.empty(shape) if isinstance(where, slice) else np.full(shape, math.nan))
-            if is_pair:
-                self.values[name][0][place], self.values[name][1][place] = value
-            else:
-                self.values[name][place] = value
+                self.values.setdefault(name, [self._new(name, is_block) for _ in parts])
+            for array, part in zip(self.values[name], parts, strict=True):
+                array[place] = part
+                if len(has_no_line) and name not in _COUNTS:
+                    array[has_no_line] = math.nan
+
+    def _new(self, name: str, is_for_blocks: bool) -> NDArray[Any]:
+        if name in _COUNTS:
+            return np.zeros(self.places.size, np.int64)
+        array = np.empty(self.places.size)
+        array[: self._first if is_for_blocks else None] = math.nan
+        return array
 
     def finish(self, n_omitted: Indexes | None) -> None:
-        """Once every fit is in, fill the other places."""
-        for status, places in self.places.blanks.items():
-            self.codes[places] = self.code_of(status)
-            for values in self.values.values():
-                values[..., places] = math.nan if values.dtype.kind == "f" else 0
+        """Once every fit is in, put them in the order of the result."""
+        size, blanks, sources = self.places
+        self.codes[: self._first] = np.repeat([self.code_of(status) for status in blanks], list(blanks.values()))
         if n_omitted is not None:
-            self.values["n_omitted"] = np.zeros(self.places.size, np.int64)
-            self.values["n_omitted"][self._place(slice(None))] = n_omitted
-        if self.places.repeats is not None:
-            targets, sources = self.places.repeats
-
-            def copy(some: slice) -> None:
-                for values in (self.codes, *self.values.values()):
-                    for row in np.atleast_2d(values):
-                        row[targets[some]] = row[sources[some]]
-
-            map_chunks(copy, len(targets))
-
-    def _place(self, where: slice | int) -> Any:
-        place = self.places.of_fits[where]
-        return slice(place.start, place.stop) if isinstance(place, range) else place
+            self.values["n_omitted"] = [np.pad(n_omitted, (self._first, size - self._first - len(n_omitted)))]
+        if sources is not None:
+            take(self.codes.copy(), sources, self.codes)
+            spare = np.empty(size)  # Each array is moved into the memory of the one before, since new memory is slow.
+            for arrays in self.values.values():
+                for number, array in enumerate(arrays):
+                    arrays[number], spare = spare.view(array.dtype), array
+                    take(array, sources, arrays[number])
+        self.values.setdefault("n_dropped", [np.zeros(size, np.int64)])
 
     def note(self, text: str, first: int, count: int = 1) -> None:
         """Notes that differ only in their numbers count as one."""
@@ -92,6 +97,5 @@ class Collector:
     def notes(self, name_of: Callable[[int], str]) -> tuple[str, ...]:
         found = sorted(self._notes.values(), key=lambda note: (-note[2], note[0], note[1]))[:_NOTES_SHOWN]
         return tuple(
-            f"{name_of(int(self.places.of_fits[first]))}{f' and {count - 1:,} more' if count > 1 else ''}: {text}"
-            for first, text, count in found
+            f"{name_of(first)}{f' and {count - 1:,} more' if count > 1 else ''}: {text}" for first, text, count in found
         )

@@ -32,7 +32,7 @@ class Layout(ABC):
 
     @property
     def places(self) -> Places:
-        return Places(self.count, range(self.count))
+        return Places(self.count)
 
     @abstractmethod
     def batch(self, some: slice) -> Batch: ...

@@ -236,8 +236,8 @@ def fit_all(
         ("slope", "intercept", "slope_se", "intercept_se", "slope_intercept_cov"), nothing
     )
     numbers |= dict.fromkeys(("slope_ci", "intercept_ci", "center"), (nothing, nothing))
-    for name, values in found.values.items():
-        numbers[name] = values.reshape(shape) if values.ndim == 1 else tuple(part.reshape(shape) for part in values)
+    for name, parts in found.values.items():
+        numbers[name] = parts[0].reshape(shape) if len(parts) == 1 else tuple(part.reshape(shape) for part in parts)
     if "serial" not in found.intervals:
         numbers.pop("effective_n", None)
     interval = job.request.interval

@@ -129,7 +129,7 @@ def fit_rolling(
 
     notes: tuple[str, ...] = ()
     for status, argument in ((NO_KEY, "by"), (NO_TIME, "time")):
-        if count := len(layout.places.blanks.get(status, ())):
+        if count := layout.places.blanks.get(status):
             if count == layout.n_rows:
                 raise ObliqError(f"`{argument}` is missing in every row. Check that it is the right column.")
             notes += (f"Left out {count:,} {'row' if count == 1 else 'rows'} with {status}.",)
@@ -141,8 +141,8 @@ def fit_rolling(
         there = "there are" if by is None else "the largest group has"
         notes += (f"The window of {length:,.0f} rows is never full: {there} {layout.largest_group:,}.",)
 
-    def name_of(row: int) -> str:
-        return f"The window that ends in {sample.provenance.locate(row)}"
+    def name_of(index: int) -> str:
+        return f"The window that ends in {sample.provenance.locate(layout.last_row(index))}"
 
     return fit_all(job, layout, name_of, FrameKind.of(data, x, y, time, by_row=True), notes)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from obliq.arrays import Floats, Indexes
 from obliq.data.parts import Parts
-from obliq.data.rows import sort_by_code
+from obliq.data.rows import places_by_code
 from obliq.data.sample import Sample
 from obliq.data.spans import Spans, count_before, rows_within
 from obliq.data.variables import Variables
@@ -126,9 +126,9 @@ class Summarised(Batch):
         if (rows := int(self._found.stack[:, 0].sum())) * _BYTES_TO_SORT_A_ROW > available_bytes():
             raise ObliqError(f"The {rows:,} rows are too many to put in the order of `time` here. Sort them by it.")
         parts = self.fold(_own_rows, joined)
-        order, starts = sort_by_code(np.concatenate([codes for codes, _ in parts]), len(last))
-        columns = {name: np.concatenate([part[name] for _, part in parts])[order] for name in parts[0][1]}
-        return Spans(Sample.of(self.variables, **columns), starts[:-1], starts[1:], self.n_dropped)
+        places, starts = places_by_code(np.concatenate([codes for codes, _ in parts]), len(last))
+        columns = {name: np.concatenate([part[name] for _, part in parts]) for name in parts[0][1]}
+        return Spans(Sample.of(self.variables, **columns).placed(places), starts[:-1], starts[1:], self.n_dropped)
 
 
 class _Pass(NamedTuple):
