@@ -1,6 +1,5 @@
 """The route from rows to many fits: a block of clouds at a time where the method can, and otherwise singly."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -78,12 +77,10 @@ class Job:
             if estimate is None:
                 return range(some.stop - some.start)
             numbers, notes, intervals, _ = findings(estimate, self.request, self.through)
-        if (has_no_line := estimate.status != SOLVED).any():
-            numbers |= {name: _blanked(value, has_no_line) for name, value in numbers.items() if name != "n"}
         numbers |= {"n_dropped": batch.n_dropped} if batch.n_dropped.any() else {}  # Zeros are there already.
         found.put(some, estimate.status, numbers, intervals)
         for note, applies in notes.items():
-            if (applies := applies & ~has_no_line).any():
+            if (applies := applies & (estimate.status == SOLVED)).any():
                 found.note(note, some.start + int(applies.argmax()), int(np.count_nonzero(applies)))
         return np.flatnonzero(estimate.status == DEFERRED).tolist()
 
@@ -106,9 +103,3 @@ class Job:
         found.put(index, SOLVED, numbers | counts | {"failed_resamples": uncertainty.failed_resamples}, intervals)
         for note in (note for note, applies in notes.items() if applies):
             found.note(note, index)
-
-
-def _blanked(value: Any, has_no_line: Any) -> Any:
-    if isinstance(value, tuple):
-        return tuple(_blanked(part, has_no_line) for part in value)
-    return None if value is None else np.where(has_no_line, math.nan, value)
