@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
+from operator import or_
 from typing import Any
 
-from obliq.arrays import Indexes
+import numpy as np
+
+from obliq.arrays import Indexes, Mask
 from obliq.core.solver import SOLVED
 from obliq.core.uncertainty import NO_POINTS_TO_SPARE, VERTICAL, Uncertainty
 from obliq.data.runs import Split
-from obliq.elementwise import anywhere
 from obliq.intervals.among import filled_in, with_few
 from obliq.intervals.bootstrap import bootstrap
 from obliq.intervals.choice import Choice, Measured
@@ -79,21 +81,25 @@ class _ForBatch(_ForLine):
         line = self.line
         if line.batch is not None or len(line.sample.x) < _WORTH_SPARING:
             return super().of_neighbours(is_regular)
-        is_few = is_regular & False
-        for applies in (*self.defaults.values(), *(finding[2] for finding in self._test())):
-            is_few |= applies & (line.status == SOLVED)
+        lines_of, is_few = self._lines_of_each(), line.status == SOLVED
+        is_few &= reduce(or_, (found for _, _, found in self._test()), ~lines_of.get(self.first, ~is_few))
         if not (0 < is_few.mean() <= _FEW and (apart := line.among(is_few, self.request))):
             return super().of_neighbours(is_regular)
         found, names, counts = measure(apart, self.request)
         line.status[is_few] = apart.status
         counts = {name: filled_in(math.nan, is_few, each) for name, each in counts.items()}
-        names = [self.first] * anywhere((line.status == SOLVED) & ~is_few) + names
+        names = list(dict.fromkeys([*lines_of, *names]))
         return Measured(with_few(self.by_name(self.first), is_few, found), names, counts)
 
     def of_independent(self) -> Measured[Uncertainty]:
-        found, names, is_first = self.by_name(self.first), list[str | None](), self.line.status == SOLVED
+        found, lines_of = self.by_name(self.first), self._lines_of_each()
+        for name, applies in lines_of.items():
+            found = found if name == self.first else found.unless(applies, self.in_place_of_first(name))
+        return Measured(found, list(lines_of))
+
+    def _lines_of_each(self) -> dict[str | None, Mask]:
+        """The intervals for independent rows that some line gets."""
+        found, is_first = {}, self.line.status == SOLVED
         for name, applies in self.defaults.items():
-            if anywhere(applies := applies & is_first):
-                found = found.unless(applies, self.in_place_of_first(name))
-                names, is_first = [*names, name], is_first & ~applies
-        return Measured(found, [self.first] * anywhere(is_first) + names)
+            found[name], is_first = applies & is_first, is_first & np.logical_not(applies)
+        return {name: lines for name, lines in {self.first: is_first, **found}.items() if lines.any()}
