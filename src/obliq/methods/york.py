@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from obliq.arrays import Floats
-from obliq.core.line import Line, Points
+from obliq.core.line import Line
 from obliq.core.solver import CONSTANT_X, CONSTANT_Y, NO_CONVERGENCE, OUTCOMES
 from obliq.data.sample import Sample
 from obliq.elementwise import choose, larger
@@ -15,15 +15,12 @@ from obliq.errors import NoLine
 from obliq.methods import dispersion
 from obliq.methods.base import Anchor, Estimate, degrees_of_freedom
 from obliq.methods.clouds import Clouds, as_no_line
-from obliq.methods.point_errors import Frame, PointErrorMethod
+from obliq.methods.point_errors import PointErrorMethod
 from obliq.methods.request import RESAMPLING, Request
 from obliq.methods.resistance import checked_resistant, resistant_parameter
 from obliq.methods.weighting import Weighting
-from obliq.methods.york_line import RIVAL_GAP, Minimum, YorkEstimate, adjust_rows, fit_minima
+from obliq.methods.york_line import RIVAL_GAP, Minimum, YorkEstimate, fit_minima
 from obliq.methods.york_spine import MOST_STEPS, fit_spine, spine_estimate
-
-# With more rows than this, their results take the place of the points in memory. Few intervals need the points again.
-_MOST_ROWS_TO_KEEP = 100_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -121,12 +118,9 @@ class York(PointErrorMethod):
         df = choose(df > 0, 1.0 * df, math.nan)
         mswd, p_value = chi2 / df, float(chdtrc(df, chi2)) if clouds.is_single else chdtrc(df, chi2)
         extras: dict[str, Any] = {"mswd": mswd, "mswd_p_value": p_value}
-        is_spent = clouds.is_single and len(sample.x) > _MOST_ROWS_TO_KEEP
-        if clouds.is_single:
-            extras |= _of_rows(clouds, frame, points, best, chi2, points[:3] if is_spent else np.empty_like(points[:3]))
         notes = clouds.note(dispersion.is_underdispersed(mswd, p_value), dispersion.underdispersed_note, mswd)
         own = {"anchor": anchor, "frame": frame, "minimum": best, **clouds.as_fields()}
-        own["measured"] = (lambda: self.measure(clouds, anchor)[1]) if is_spent else points.copy
+        own |= {"chi2": chi2, "held": [points], "measure": partial(self.measure, clouds, anchor)}
         if spine is not None:
             return spine_estimate(self, line, spine, extras, notes, **own)
 
@@ -165,15 +159,6 @@ class York(PointErrorMethod):
             "every line through it fits equally well. Check the columns and the errors.",
             OUTCOMES[status],
         )
-
-
-def _of_rows(clouds: Clouds, frame: Frame, points: Floats, best: Minimum, chi2: float, rows: Floats) -> dict[str, Any]:
-    sample = clouds.sample
-    adjust_rows(sample.x, sample.y, points, clouds.counts, (*best[:3], frame.unit_x, frame.unit_y), rows)
-    rows[2] /= chi2 or math.inf
-    by_input_row, scales = sample.provenance.by_input_row, sample.scales
-    adjusted = Points(by_input_row(scales.x.back(rows[0])), by_input_row(scales.y.back(rows[1])))
-    return {"adjusted": adjusted, "chi2_shares": by_input_row(rows[2])}
 
 
 def _rival_note(angle: float, unit_slope: float, rival_chi2: float, chi2: float) -> str:

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from obliq.arrays import Floats, Indexes
+from obliq.core.line import Points
 from obliq.core.solver import CONSTANT_X, CONSTANT_Y, ONE_PLACE, ROUND, ROUNDING, SOLVED
 from obliq.core.spread import Changes, Spread
 from obliq.core.uncertainty import Uncertainty, symmetric, t_quantile
@@ -53,17 +54,34 @@ class Minimum(NamedTuple):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class YorkEstimate(CloudEstimate):
     frame: Frame
-    measured: Callable[[], Floats]
-    """Gives the points anew, in an array that may be overwritten."""
+    held: list[Floats]
+    """The points, unless they have been overwritten."""
+    measure: Callable[[], tuple[Frame, Floats]]
+    chi2: Any
     minimum: Minimum
     is_widened: Any
     """Which lines may be given the scaled interval or the envelope."""
     may_hide_scatter: Any = False
     """Which lines show no excess scatter, but cannot rule out one that would matter."""
 
-    @cached_property
+    @property
     def points(self) -> Floats:
-        return self.measured()
+        if not self.held:
+            self.held.append(self.measure()[1])
+        return self.held[0]
+
+    def _spent_points(self) -> Floats:
+        """To be overwritten. Measuring them anew, where they are needed again, spares the memory of a copy."""
+        points = self.points
+        self.held.clear()
+        return points
+
+    def row_results(self) -> dict[str, Any]:
+        sample, points, setting = self.sample, self._spent_points(), (*self.minimum[:3], *self.frame[2:])
+        _adjust_rows(sample.x, sample.y, self.clouds.counts, setting, self.chi2 or math.inf, points)
+        by_input_row, scales = sample.provenance.by_input_row, sample.scales
+        adjusted = Points(by_input_row(scales.x.back(points[0])), by_input_row(scales.y.back(points[1])))
+        return {"adjusted": adjusted, "chi2_shares": by_input_row(points[2])}
 
     def needs_spare_points(self, name: str) -> bool:
         return name != "analytic"
@@ -76,7 +94,7 @@ class YorkEstimate(CloudEstimate):
         if name == "scaled":
             return symmetric(spread, quantile, self.clouds.note(self.is_widened, scaled_note, mswd))
         clouds = self.clouds.only(self.is_widened)
-        scatter = fit_scatter(self.method, clouds, self.frame, self.measured(), self.anchor)
+        scatter = fit_scatter(self.method, clouds, self.frame, self._spent_points(), self.anchor)
         has_line = (clouds.status.item() if clouds.is_single else clouds.status) == SOLVED
         is_scaled = choose(self.may_hide_scatter, False, self.is_widened)
         notes = self.clouds.note(is_scaled & has_line, envelope_note, mswd)
@@ -271,12 +289,12 @@ def _refit_each(points: Floats, counts: Floats, anchored: bool, room: Room, foun
 
 
 @kernel
-def adjust_rows(x: Floats, y: Floats, points: Floats, counts: Floats, setting: Any, rows: Floats) -> None:
-    """Of one cloud, whose `setting` is its line and its units: the adjusted x and y, and the terms of χ²."""
+def _adjust_rows(x: Floats, y: Floats, counts: Floats, setting: Any, chi2: float, points: Floats) -> None:
+    """Overwrite one cloud's points with the adjusted x and y and the shares of χ². `setting` is its line and units."""
     cos, sin, distance, unit_x, unit_y = setting
     for i in rows_of(0, len(x)):
         u, v, x_error, shared, y_error = point_at(points, i)
         weight, residual, in_u, in_v, _ = adjust(u, v, x_error, shared, y_error, cos, sin, distance)
         score = weight * residual
-        rows[0, i], rows[1, i] = x[i] - score * in_u * unit_x, y[i] - score * in_v * unit_y
-        rows[2, i] = counts[i] * score * residual
+        points[0, i], points[1, i] = x[i] - score * in_u * unit_x, y[i] - score * in_v * unit_y
+        points[2, i] = counts[i] * score * residual / chi2
