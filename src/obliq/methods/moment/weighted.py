@@ -24,7 +24,7 @@ from obliq.methods.moment.clusters import without_clusters
 from obliq.methods.moment.exact import exact
 from obliq.methods.moment.line import MomentLine
 from obliq.methods.moment.refits import Solved, change, refit_counted
-from obliq.methods.moment.weights import reading_scatter, row_weights
+from obliq.methods.moment.weights import row_weights, scatter_by_weight
 
 # Where a row's leverage is within this of 1, its residual is only rounding error, so the line is refitted without it.
 _LEAST_REMAINDER = 1e-6
@@ -66,7 +66,7 @@ class WeightedLine(CloudEstimate):
 
     def reading_sd_under(self, interval: str | None, independent_n: float | None) -> ReadingSd:
         sd = math.sqrt(self.solved.cloud.residual_ss / self.df) if self.df > 0 else math.nan
-        return reading_scatter(self.sample, self.weights, self.rule, sd).sd_at
+        return scatter_by_weight(self.sample, self.weights, self.rule, sd).sd_at
 
     def refit(self, counts: Floats) -> Changes:
         sample, solved, changes = self.sample, self.solved, np.empty((2, len(counts)))

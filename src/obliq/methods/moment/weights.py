@@ -91,7 +91,7 @@ class TabulatedScatter(NamedTuple):
         return np.exp(np.interp(np.log(np.maximum(x, lowest)), np.log(self.levels), np.log(self.sds)))
 
 
-def reading_scatter(sample: Sample, weights: Floats, rule: str | None, sd: float) -> RuledScatter | TabulatedScatter:
+def scatter_by_weight(sample: Sample, weights: Floats, rule: str | None, sd: float) -> RuledScatter | TabulatedScatter:
     """`sd` is that of a point whose weight is 1."""
     if rule is not None:
         levels = _original(sample, RULES[rule][0])
