@@ -218,6 +218,19 @@ def test_one_table_gives_what_its_parts_do(even, relative):
     assert str(pickle.loads(pickle.dumps(found))) == str(found)
 
 
+def test_one_analyte_in_two_spellings_is_one_calibration(even):
+    table = {"x": LEVELS, "y": even, "analyte": ["Sodium", "sodium ", "SODIUM"] * 6}
+    assert calibrate("x", "y", data=table).fit.n == 18
+    with pytest.raises(ObliqError, match="'K', 'Na'"):
+        calibrate("x", "y", data=table | {"analyte": ["Na", "NA", "K"] * 6})
+
+
+def test_a_bootstrap_takes_its_resamples_and_seed(even):
+    settings = {"interval": "bootstrap", "resamples": 199, "rng": 5}
+    expected = obliq.fit(LEVELS, even, "y-on-x", **settings)
+    assert calibrate(LEVELS, even, "y-on-x", **settings).fit.slope_ci == expected.slope_ci
+
+
 def test_replicates_in_columns_equal_replicates_in_rows(relative):
     wide = calibrate([*LEVELS[::3], NAN], np.vstack([relative.reshape(6, 3), [400, NAN, 410]]))
     assert numbers(wide.unknowns[0]) == numbers(calibrate(LEVELS, relative, unknowns=[[400, 410]]).unknowns[0])
@@ -254,6 +267,9 @@ def test_degenerate_standards_are_pointed_out(x, y, note):
         ([1, 2, 3], [1, 2, 4], {"unknowns": "column"}, "leave x empty"),
         ([1, 2, 3], [1, 2, 4], {"unknowns": [1], "by": [1, 1, 1]}, "in the table"),
         ([1, 2, 3], [1, 2, 4], {"weights": "1/x"}, "YOnX"),
+        ([1, 2, 3], [1, 2, 4], {"counts": [2, 2, 2]}, "each reading.*Leave out `counts`"),
+        ([1, 2, 3], [1, 2, 4], {"cluster": [1, 1, 2]}, "`by`.*Leave out `cluster`"),
+        ([1, 2, 3], [1, 2, 4], {"time": [1, 2, 3]}, "Leave out `time`"),
         ([1, 2, 3, NAN], [1, 2, 4, "<5"], {}, "instrument's own reading"),
         ([1, 2, 3, NAN], [1, 2, 4, "<5"], {"method": "intrinsic-scatter"}, "instrument's own reading"),
         ([1, 2, 3], [1, 2, 4], {"method": obliq.IntrinsicScatter(y_upper_limit=[1, 0, 0])}, "takes no upper"),

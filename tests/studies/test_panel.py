@@ -130,7 +130,10 @@ def test_a_bad_cell_stops_only_its_own_study(long):
 def test_a_rerun_is_a_replicate_unless_the_first_is_omitted(wide, long):
     first = long.filter(id="S1", test="K", analyser="B").with_columns(value=99.0, why=pl.lit("short sample"))
     rows = pl.concat([first, long], how="diagonal")
-    assert agreement_panel("A", "B", data=rows, **LONG).studies["K"].replicates.y.measurements == 25
+    both = agreement_panel("A", "B", data=rows, **LONG).studies["K"]
+    assert both.replicates.y.measurements == 25
+    assert "1 sample has more results by one method" in " ".join(both.notes)
+    assert "missing" not in " ".join(both.notes)
     study = agreement_panel("A", "B", data=rows, omit="why", **LONG).studies["K"]
     assert_as_alone(study, wide, "K")
     assert [each.reason for each in study.omitted] == ["short sample"]

@@ -27,7 +27,9 @@ _TABLE = "The table"
 # A flag that needs a method brings the one that a calibration would use it with.
 _IMPLIED = {"weights": "y-on-x", "x_cov": "gls", "y_cov": "gls", "x_sd": "york", "y_sd": "york"}
 
-CalibrationSettings: Any = some_flags(Settings, "omit", "through", "log", "interval", "level", "missing")
+CalibrationSettings: Any = some_flags(
+    Settings, "omit", "through", "log", "interval", "level", "resamples", "rng", "missing"
+)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from obliq.show.agreement.tables import (
+from obliq.show.agreement.phrases import (
     allowance,
     difference_error,
     estimate,
@@ -12,11 +12,11 @@ from obliq.show.agreement.tables import (
     p_text,
     plain,
     share_text,
-    stretch_means,
     total_allowance,
 )
 from obliq.show.layout import printable, short_label
 from obliq.show.numbers import format_level, format_number, format_range
+from obliq.show.report.rows import counted
 from obliq.studies.agreement.bias import ANOTHER_RATIO, BENT, STRADDLES
 from obliq.studies.agreement.findings import Bias, CoefficientTest, Outlier, Test, TotalError
 from obliq.studies.agreement.linearity import FEWEST_TESTED
@@ -61,7 +61,7 @@ def overall_sentence(study: Agreement) -> str:
     if (whole := study.without_exclusions) and whole.verdict != study.verdict:
         clauses.append(f"with the excluded samples left in, the verdict is {whole.verdict}")
     if count := sum(each.agrees is False for each in study.censored):
-        clauses.append(f"the methods disagree on {_some(count, 'result')} beyond the measuring range")
+        clauses.append(f"the methods disagree on {counted(count, 'result')} beyond the measuring range")
     return "; ".join(clauses) + "."
 
 
@@ -132,7 +132,7 @@ def _dependence(study: Agreement) -> str:
         return ""
     worth = f"move together, so the {study.n:,} are worth about {study.effective_n:,.0f} independent ones"
     text = f"Neighbouring samples {'may move together' if study.effective_n > _NEARLY_ALL * study.n else worth}."
-    if len(means := stretch_means(study)) > 1 and not study.linearity.significant:
+    if len(means := study.plotted.stretch_means()) > 1 and not study.linearity.significant:
         reach = format_range((means.min(), means.max()), np.ptp(means))
         text += f" Stretches of them lie from {reach} off the line: look for a drift."
     return f"{text} The intervals and tests allow for that."
@@ -235,10 +235,10 @@ def _censored(study: Agreement) -> str:
 def _excluded(study: Agreement) -> str:
     lacking = study.n_dropped - len(study.censored)
     what = "a result" + ", or a cluster" * bool(study.n_clusters) + ", or a time" * bool(study.input.time_column)
-    sentences = [f"{_some(lacking, 'row')} lack{'s' * (lacking == 1)} {what}."] if lacking else []
+    sentences = [f"{counted(lacking, 'row')} lack{'s' * (lacking == 1)} {what}."] if lacking else []
     if study.n_omitted:
         sentences.append(
-            f"{_some(study.n_omitted, 'row')} {'is' if study.n_omitted == 1 else 'are'} omitted, as asked."
+            f"{counted(study.n_omitted, 'row')} {'is' if study.n_omitted == 1 else 'are'} omitted, as asked."
         )
     if not sentences:
         return ""
@@ -251,10 +251,6 @@ def _excluded(study: Agreement) -> str:
 
 def _unit(study: Agreement) -> str:
     return f" {printable(study.unit)}" if study.unit else ""
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _and(words: list[str]) -> str:

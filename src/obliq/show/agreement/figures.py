@@ -5,7 +5,10 @@ import re
 import numpy as np
 
 from obliq.arrays import Floats
-from obliq.show.agreement.tables import difference_error, lines_by_level, stretch_means
+from obliq.show.agreement.phrases import (
+    difference_error,
+)
+from obliq.show.agreement.tables import lines_by_level
 from obliq.show.layout import short_label, short_labels
 from obliq.show.numbers import format_number
 from obliq.show.report.chart import HALF, LETTER, SQUARE, Chart
@@ -91,7 +94,7 @@ def series(study: Agreement) -> Chart | None:
         return None
     places, blocks = study.plotted.series
     residual, titles = study.plotted.residual, ("samples in their order", _titled(study, "y − fitted y"))
-    means = stretch_means(study)
+    means = study.plotted.stretch_means()
     description = f"The residuals in order. Stretches have means from {means.min():z.3g} to {means.max():z.3g}."
     chart = Chart.of("series", description, HALF, titles, [places + 1], [0.0, residual])
     chart.level("identity", 0.0)

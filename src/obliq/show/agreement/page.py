@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from obliq.show.agreement import conclusions, figures, tables
+from obliq.show.agreement import conclusions, figures, phrases, tables
 from obliq.show.agreement import panel as summary
 from obliq.show.equation import equation
 from obliq.show.layout import short_labels
 from obliq.show.numbers import format_level
 from obliq.show.pages import render_page
 from obliq.show.report.heading import Heading
+from obliq.show.report.rows import Rows
 from obliq.studies.agreement.result import Agreement
 from obliq.studies.panel.result import AgreementPanel
 
@@ -39,7 +40,7 @@ class _Chapter(NamedTuple):
         return equation(self.study.fit, *short_labels([self.study.fit.x_name, self.study.fit.y_name]))
 
     @property
-    def pair_tables(self) -> list[tables.Rows]:
+    def pair_tables(self) -> list[Rows]:
         """An even number of them, to stand side by side, or one if it is too wide for that."""
         header, *rows = tables.pair_rows(self.study, _MOST_PAIRS)
         if not any(row[-1] for row in rows):
@@ -81,5 +82,5 @@ def _render_panel(template: str, panel: AgreementPanel, chapters: dict[str, _Cha
 
 
 def _render(template: str, **values: Any) -> str:
-    modules = {"conclusions": conclusions, "figures": figures, "tables": tables, "summary": summary}
+    modules = {"conclusions": conclusions, "figures": figures, "phrases": phrases, "tables": tables, "summary": summary}
     return render_page(template, **values, **modules, format_level=format_level, most_listed=_MOST_LISTED)

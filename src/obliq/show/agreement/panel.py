@@ -3,9 +3,15 @@
 from collections import Counter
 
 from obliq.show.agreement.conclusions import conclusions, overall_sentence
-from obliq.show.agreement.tables import Facts, Rows, estimate, plain, share_text, total_allowance
-from obliq.show.layout import labelled, note_lines, paragraphs, printable, short_labels, table_lines, wrap
+from obliq.show.agreement.phrases import (
+    estimate,
+    plain,
+    share_text,
+    total_allowance,
+)
+from obliq.show.layout import labelled, note_lines, paragraphs, printable, short_labels, wrap
 from obliq.show.numbers import format_level
+from obliq.show.report.rows import Facts, Rows, headed
 from obliq.studies.agreement.result import Agreement
 from obliq.studies.panel.result import AgreementPanel
 
@@ -139,7 +145,7 @@ def describe_panel(panel: AgreementPanel) -> str:
     unsettled = [line for label, why in doubts(panel) for line in wrap(f"{label}: {why}")]
     return paragraphs(
         [*wrap(title(panel)), *wrap(verdict + panel_sentence(panel))],
-        *([heading, *table_lines(rows)] for heading, make in sections.items() if (rows := make(panel))),
+        *(headed(heading, make(panel)) for heading, make in sections.items()),
         unsettled and ["To look into", *unsettled],
         refused and ["Not analysed", *refused],
         note_lines([*panel.notes, "This is the summary. The report has each study in full, with its own notes."]),

@@ -4,7 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from obliq.show.agreement.tables import limit_text, plain
+from obliq.show.agreement.phrases import (
+    limit_text,
+    plain,
+)
 from obliq.show.layout import labelled, paragraphs, wrap
 from obliq.show.numbers import format_level
 from obliq.studies.planning.result import FEWEST, AgreementPlan

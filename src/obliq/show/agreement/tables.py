@@ -2,22 +2,28 @@
 
 import math
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from obliq.arrays import Floats
 from obliq.data.omit import NO_REASON
-from obliq.show.layout import printable, short_label, short_labels
+from obliq.show.agreement.phrases import (
+    allowance,
+    difference_error,
+    error_ratio,
+    estimate,
+    identity_p,
+    method_names,
+    p_text,
+    plain,
+    share_text,
+    total_allowance,
+)
+from obliq.show.layout import printable, short_label
 from obliq.show.numbers import format_level, format_number, format_range
+from obliq.show.report.rows import Facts, Rows, with_rest
 from obliq.show.text import in_clusters, method_title
-from obliq.studies.agreement.findings import Difference, Limits, RegressionLimits, Test, TotalError
+from obliq.studies.agreement.findings import Difference, RegressionLimits
 from obliq.studies.agreement.result import Agreement
 
-Rows = list[list[str]]
-Facts = list[tuple[str, str]]
-
-_SMALLEST_P = 1e-4
 # Ids may differ only in the middle, so they are cut only where they can hardly be ids.
 _LONGEST_ID = 120
 
@@ -40,11 +46,6 @@ def further_sections(study: Agreement, most: int) -> list[Section]:
         _censored(study, most),
     )
     return [each for each in found if each and each.rows[1:]]
-
-
-def share_text(total: TotalError) -> tuple[str, str]:
-    """In percent, with its interval."""
-    return f"{100 * total.share:.1f}", f"{100 * total.low:.1f} to {100 * total.high:.1f}"
 
 
 def _total_error(study: Agreement) -> Section | None:
@@ -132,7 +133,7 @@ def _censored(study: Agreement, most: int) -> Section:
     remark = f"These are in no other figure or number. Two results agree if one value could give both{allowed}."
     return Section(
         "Results beyond the measuring range",
-        _listed(["sample", "x", "y", "finding"], rows, len(study.censored)),
+        with_rest([["sample", "x", "y", "finding"], *rows], len(study.censored)),
         remark,
     )
 
@@ -146,42 +147,7 @@ def pair_rows(study: Agreement, most: int) -> Rows:
             numbers = [short_label(censored[name].x), short_label(censored[name].y), ""]
         percent = f"{100 * (y - x) / abs(x):z.1f}" if x and numbers[2] else ""
         rows.append([short_label(name, _LONGEST_ID), *numbers, percent, "" if status == "used" else status])
-    return _listed(["sample", "x", "y", "y - x", "% of x", "status"], rows, len(study.pairs.ids))
-
-
-def stretch_means(study: Agreement) -> Floats:
-    """The mean residual of each block of a series."""
-    blocks = study.plotted.series[1] if study.plotted.series else np.zeros(study.n, int)
-    return np.asarray(np.bincount(blocks, study.plotted.residual) / np.bincount(blocks))
-
-
-def method_names(study: Agreement) -> list[str]:
-    """Of x, and of y."""
-    return short_labels([study.fit.x_name, study.fit.y_name])
-
-
-def p_text(test: Test, floor: float = _SMALLEST_P) -> str:
-    if math.isnan(test.p_value):
-        return "n/a"
-    return f"< {floor:.2g}" if test.p_value < floor * 1.01 else f"{test.p_value:#.2g}"
-
-
-def identity_p(study: Agreement, test: Test) -> str:
-    """A bootstrap cannot show a p-value below that of its last resample."""
-    is_resampled = study.bias_interval in ("bootstrap", "bca")
-    return p_text(test, max(2 / (study.resamples + 1), _SMALLEST_P) if is_resampled else _SMALLEST_P)
-
-
-def estimate(value: float, limits: Limits) -> tuple[str, str]:
-    """A value and its interval, to the third digit of the interval's width."""
-    error = limits[1] - limits[0]
-    if not 1e-10 * abs(value) < error < math.inf:
-        error = abs(value) / 10
-    return format_number(value, error), format_range(limits, error)
-
-
-def plain(value: float) -> str:
-    return f"{value:z.10g}"
+    return with_rest([["sample", "x", "y", "y - x", "% of x", "status"], *rows], len(study.pairs.ids))
 
 
 def regression_rows(study: Agreement) -> Rows:
@@ -233,11 +199,6 @@ def difference_rows(study: Agreement) -> Rows:
     return [list(row) for row in zip(*columns, strict=True)]
 
 
-def difference_error(found: Difference) -> float:
-    """The size that sets the digits of all of its numbers."""
-    return found.mean_ci[1] - found.mean_ci[0] or abs(found.mean) / 10
-
-
 def _difference_columns(found: Difference) -> tuple[list[str], list[str]]:
     error = difference_error(found)
     values = [format_number(value, error) for value in (found.mean, found.sd, *found.limits)]
@@ -253,7 +214,7 @@ def outlier_rows(study: Agreement, most: int) -> Rows:
         rows.append(
             [short_label(each.sample, _LONGEST_ID), *results, f"{each.statistic:.3g}", f"{each.critical:.3g}", by]
         )
-    rows = _listed(["sample", "x", "y", "y - x", "deviate", "critical", "by its"], rows, len(study.outliers))
+    rows = with_rest([["sample", "x", "y", "y - x", "deviate", "critical", "by its"], *rows], len(study.outliers))
     return rows if study.replicates else [row[:-1] for row in rows]
 
 
@@ -270,13 +231,8 @@ def excluded_rows(study: Agreement, most: int) -> Rows:
         ]
         for each in excluded[:most]
     ]
-    rows = _listed(["row", "sample", "reason"], rows, len(excluded))
+    rows = with_rest([["row", "sample", "reason"], *rows], len(excluded))
     return rows if any(each.sample for each in excluded) else [[place, reason] for place, _, reason in rows]
-
-
-def _listed(header: list[str], rows: Rows, total: int) -> Rows:
-    rest = [f"and {total - len(rows):,} more", *[""] * (len(header) - 1)]
-    return [header, *rows, *[rest] * (total > len(rows))] if rows else []
 
 
 def replicate_rows(study: Agreement) -> Rows:
@@ -288,39 +244,6 @@ def replicate_rows(study: Agreement) -> Rows:
         spreads = (format_number(value, value) for value in (each.sd, 100 * each.cv))
         rows.append([name, f"{each.measurements:,}", number, *spreads, f"{each.df:,}"])
     return rows
-
-
-def allowance(study: Agreement) -> str:
-    return limit_text(study.allowable, study.allowable_percent, [each.at for each in study.bias], " of the level")
-
-
-def total_allowance(study: Agreement, base: str = " of x") -> str:
-    total, levels = study.total_error, [each.at for each in study.bias]
-    return limit_text(total.allowable, total.allowable_percent, levels, base) if total else ""
-
-
-def limit_text(absolute: Any, percent: Any, levels: Any, base: str = "") -> str:
-    """Each limit is a number, None, or one of those for each level. Without a `base` for percentages, it is brief."""
-    if np.ndim(absolute) or np.ndim(percent):
-        texts = ((limit_text(one, other, None), at) for one, other, at in np.broadcast(absolute, percent, levels))
-        return ", ".join(f"{text} at {plain(at)}" for text, at in texts if text)
-    limits = [f"±{plain(value)}{unit}" for value, unit in ((absolute, ""), (percent, f"%{base}")) if value]
-    return " or ".join(limits) + ", whichever is larger" * bool(base and limits[1:])
-
-
-def error_ratio(study: Agreement) -> str:
-    """Which way up it is, and where it came from."""
-    ratio, (x_name, y_name) = study.error_ratio, method_names(study)
-    source = {"given": "as given", "replicates": "from the replicates", "assumed": "assumed"}[ratio.source]
-    means = ", for the means that are fitted" * bool(study.replicates)
-    if ratio.value is None:
-        text = f"{'not given' if ratio.source == 'assumed' else source}; the line assumes: {study.fit.assumes}"
-    else:
-        text = f"{ratio.value:.4g} = error variance of {y_name} (y) over that of {x_name} (x){means}; {source}"
-    if ratio.source != "assumed":
-        return text
-    slopes = format_range(ratio.slopes, 0.01)
-    return f"{text}. The verdicts allow for any ratio that the data leave open, with slopes from {slopes}"
 
 
 def settings(study: Agreement) -> Facts:

@@ -2,7 +2,8 @@
 
 from obliq.show.agreement import tables
 from obliq.show.agreement.conclusions import conclusions, overall_sentence, title
-from obliq.show.layout import labelled, note_lines, paragraphs, table_lines, wrap
+from obliq.show.layout import labelled, note_lines, paragraphs, wrap
+from obliq.show.report.rows import headed
 from obliq.show.text import in_clusters
 from obliq.studies.agreement.result import Agreement
 
@@ -27,22 +28,18 @@ def describe_agreement(study: Agreement) -> str:
         wrap(f"{study.verdict.upper()}. {overall_sentence(study)}") if study.verdict else [],
         labelled(found),
         [
-            *_headed(f"Regression by {study.fit.method}, tested against y = x", tables.regression_rows(study)),
+            *headed(f"Regression by {study.fit.method}, tested against y = x", tables.regression_rows(study)),
             *wrap(remark),
         ],
-        *(_headed(heading, rows) for heading, rows in numbers.items() if rows[1:]),
+        *(headed(heading, rows) for heading, rows in numbers.items()),
         *(
-            [*_headed(each.title, each.rows), *wrap(each.remark)]
+            [*headed(each.title, each.rows), *wrap(each.remark)]
             for each in tables.further_sections(study, _MOST_LISTED)
         ),
         excluded and ["Excluded rows", *excluded],
         note_lines(study.notes),
         labelled(tables.settings(study)),
     )
-
-
-def _headed(heading: str, rows: tables.Rows) -> list[str]:
-    return [heading, *table_lines(rows)]
 
 
 def _joined(cells: list[str]) -> str:

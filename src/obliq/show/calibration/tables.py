@@ -8,10 +8,10 @@ import numpy as np
 from obliq.show.equation import equation
 from obliq.show.layout import printable, short_label
 from obliq.show.numbers import format_level, format_number, format_range
+from obliq.show.report.rows import Facts, Rows, counted, with_rest
 from obliq.show.text import correlation_facts, method_title, setting_facts, unit_facts
-from obliq.studies.calibration.result import Calibration, Calibrations, FTest, Standard
-
-Rows = list[list[str]]
+from obliq.studies.calibration.findings import FTest, Standard
+from obliq.studies.calibration.result import Calibration, Calibrations
 
 _MOST_REPLICATES_LISTED, _MOST_CORRELATED = 5, 6
 _WEIGHTS = {"even": "Even.", "1/x2": "1/x².", "1/y2": "1/y².", "given": "From a column.", "errors": "", "method": ""}
@@ -34,15 +34,11 @@ def title(study: Calibration) -> str:
 
 
 def counts(study: Calibration) -> str:
-    levels = _counted(len({each.x for each in study.standards}), "level")
-    return f"{_counted(study.fit.n, 'reading')} of standards at {levels}, {_counted(len(study.unknowns), 'unknown')}"
+    levels = counted(len({each.x for each in study.standards}), "level")
+    return f"{counted(study.fit.n, 'reading')} of standards at {levels}, {counted(len(study.unknowns), 'unknown')}"
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def findings(study: Calibration) -> list[tuple[str, str]]:
+def findings(study: Calibration) -> Facts:
     fit = study.fit
     found = [
         ("Line", equation(fit, short_label(fit.x_name), short_label(fit.y_name))),
@@ -118,7 +114,7 @@ def standard_rows(study: Calibration, most: int | None = None) -> Rows:
         rows.append(
             [f"{x:.10g}", f"{len(own):,}", _reading(y.mean()), shown, _percent(errors.mean()), each_one.strip()]
         )
-    rows += _more(len(levels), most, 6)
+    rows = with_rest(rows, len(levels))
     return (
         rows
         if len(levels) < len(study.standards)
@@ -130,10 +126,6 @@ def _reading(value: float) -> str:
     return "n/a" if math.isnan(value) else f"{value:z.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:z.5g}"
 
 
-def _more(count: int, most: int | None, width: int) -> Rows:
-    return [[f"and {count - most:,} more", *[""] * (width - 1)]] if most is not None and count > most else []
-
-
 def unknown_rows(study: Calibration, most: int | None = None) -> Rows:
     rows = [["unknown", "n", "mean y", "x", "std. error", f"{format_level(study.level)} interval", "marks"]]
     for each in study.unknowns[:most]:
@@ -142,7 +134,7 @@ def unknown_rows(study: Calibration, most: int | None = None) -> Rows:
         numbers = format_number(each.value, error), format_number(each.se, error)
         limits, marks = format_range((each.low, each.high), error), "; ".join(each.marks)
         rows.append([short_label(each.name), f"{each.n:,}", _reading(each.y), *numbers, limits, marks])
-    return rows + _more(len(study.unknowns), most, 7)
+    return with_rest(rows, len(study.unknowns))
 
 
 def correlation_rows(study: Calibration) -> Rows:
@@ -171,10 +163,10 @@ def excluded_rows(study: Calibration, most: int | None = None) -> Rows:
         place = f"{short_label(each.name)}, {each.place}" if each.name else each.place
         x, y = ("" if math.isnan(value) else f"{value:.10g}" for value in (each.x, each.y))
         rows.append([printable(place), x, y, printable(each.reason)])
-    return rows + _more(len(study.excluded), most, 4)
+    return with_rest(rows, len(study.excluded))
 
 
-def settings(study: Calibration) -> list[tuple[str, str]]:
+def settings(study: Calibration) -> Facts:
     from obliq import __version__
 
     fit = study.fit

@@ -2,6 +2,7 @@
 
 from obliq.show.calibration import tables
 from obliq.show.layout import labelled, note_lines, paragraphs, table_lines, wrap
+from obliq.show.report.rows import Rows, headed
 from obliq.show.text import coefficient_rows
 from obliq.studies.calibration.result import Calibration, Calibrations
 
@@ -13,11 +14,11 @@ def describe_calibration(study: Calibration) -> str:
         wrap(f"Calibration of {tables.title(study)}: {tables.counts(study)}"),
         labelled(tables.findings(study)),
         table_lines(coefficient_rows(study.fit)),
-        _headed("Standards, calculated back", tables.standard_rows(study, _MOST_LEVELS)),
+        headed("Standards, calculated back", tables.standard_rows(study, _MOST_LEVELS)),
         ["Limits", *_with_words(tables.limit_rows(study)), *wrap(tables.limits_remark(study))],
         _with_words(tables.unknown_rows(study, _MOST_UNKNOWNS)) if study.unknowns else [],
         [
-            *_headed("Correlation between unknowns", tables.correlation_rows(study)),
+            *headed("Correlation between unknowns", tables.correlation_rows(study)),
             *wrap(tables.covariance_remark(study)),
         ],
         ["Not used", *_with_words(tables.excluded_rows(study, _MOST_EXCLUDED))] if study.excluded else [],
@@ -34,11 +35,7 @@ def describe_calibrations(panel: Calibrations) -> str:
     return paragraphs(table_lines(tables.summary_rows(panel)), note_lines(tables.panel_notes(panel)), *each)
 
 
-def _headed(heading: str, rows: tables.Rows) -> list[str]:
-    return [heading, *table_lines(rows)] if rows else []
-
-
-def _with_words(rows: tables.Rows) -> list[str]:
+def _with_words(rows: Rows) -> list[str]:
     """The last column holds words, which are set flush left."""
     pads = table_lines([[*row[:-1], "|"] for row in rows])
     return [f"{pad[:-1]}{row[-1]}".rstrip() for pad, row in zip(pads, rows, strict=True)]

@@ -9,6 +9,7 @@ from obliq.arrays import Floats, Indexes
 from obliq.errors import ObliqError
 from obliq.io.columns import list_names
 from obliq.studies.agreement.readings import PairedReadings
+from obliq.studies.labels import analytes_in
 
 _MOST_COLUMNS, _MOST_LABELS = 100, 500
 # A panel is run on each sample, so most ids have a mix of labels. A remark on the result, such as "high", has not.
@@ -23,8 +24,6 @@ _ANALYTES, _TESTS = (
 
 def refuse_several_analytes(readings: PairedReadings, codes: Indexes, results: Floats) -> None:
     """`codes` numbers the id of each row, and `results` is its result by either method."""
-    from obliq.data.key_columns import as_keys
-
     if (table := readings.table) is None:
         return
     used = {*readings.rows.variables.labels.values(), readings.input.sample_column}
@@ -33,22 +32,19 @@ def refuse_several_analytes(readings: PairedReadings, codes: Indexes, results: F
         is_analyte, is_test = (each.fullmatch(str(name).strip()) for each in (_ANALYTES, _TESTS))
         if not (has_repeats or is_analyte or is_test):
             continue
-        keys = None
+        found: list[str | None] = []
         with suppress(ObliqError):  # A column that cannot serve as labels tells no analytes apart.
-            keys = as_keys(table.read([], [name]).values[0], str(name)).cast(str)
-        if keys is None or len(keys) != len(codes) or not 1 < keys.n_unique() <= min(_MOST_LABELS, len(codes) / 3):
+            found = analytes_in(table.read([], [name]).values[0], str(name), min(_MOST_LABELS, len(codes) / 3))
+        if len(found) != len(codes):
             continue
-        rows = keys.is_not_null().to_numpy() & ~np.isnan(results)
-        # Capitals and stray spaces do not make another analyte.
-        folded = keys.str.strip_chars().str.to_lowercase().to_numpy()[rows].astype(str)
-        _, firsts, labels = np.unique(folded, return_index=True, return_inverse=True)
-        names = keys.to_numpy()[rows][firsts]
+        rows = np.array([label is not None for label in found]) & ~np.isnan(results)
+        names, labels = np.unique(np.array(found)[rows].astype(str), return_inverse=True)
         if len(names) < 2 or not (is_analyte or is_test or _are_mixed(labels, codes[rows])):
             continue
         if is_analyte or _differ_plainly(labels, results[rows]):
-            found = "There are results" if is_analyte else "The results have plainly different levels"
+            what = "There are results" if is_analyte else "The results have plainly different levels"
             raise ObliqError(
-                f"{found} for the labels of the column {name!r} ({list_names(names.tolist())}), so its rows are not "
+                f"{what} for the labels of the column {name!r} ({list_names(names.tolist())}), so its rows are not "
                 f"replicates or samples of one analyte. Study each label on its own, with `by={name!r}` in a panel. "
                 "If they are all one analyte, give `same_analyte=True`."
             )

@@ -152,7 +152,12 @@ def _notes(readings: PairedReadings, codes: Indexes, used: Mask, is_paired: bool
             "Within an id the two methods rise and fall together, as in different specimens from one patient. So the "
             "limits of agreement take each row as a pair, and the replicates' SD is more than the methods' error."
         )
-    if gaps := sum(int(np.isnan(values[:, used]).sum()) for values in (readings.x, readings.y)):
+    # A row that has no result at all by one method is a further replicate of the other, as in a long export.
+    blanks = [np.isnan(values[:, used]) for values in (readings.x, readings.y)]
+    if lopsided := np.count_nonzero(np.bincount(codes[used], 1.0 * blanks[0].all(axis=0) - blanks[1].all(axis=0))):
+        samples = "1 sample has" if lopsided == 1 else f"{lopsided:,} samples have"
+        notes.append(f"{samples} more results by one method than by the other. Each mean rests on those there are.")
+    if gaps := sum(int((blank & ~blank.all(axis=0)).sum()) for blank in blanks):
         missing = "1 replicate is" if gaps == 1 else f"{gaps:,} replicates are"
         notes.append(f"{missing} missing from samples that are used. Each mean rests on the others.")
     return tuple(notes)

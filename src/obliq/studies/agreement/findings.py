@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from obliq.arrays import Floats, Indexes
 from obliq.fitting.result import Band
 
@@ -261,3 +263,8 @@ class Plotted(NamedTuple):
     """x and y of the omitted rows."""
     series: tuple[Indexes, Indexes] | None
     """If neighbours move together, each sample's place in the series, and its block."""
+
+    def stretch_means(self) -> Floats:
+        """The mean residual of each block of a series."""
+        blocks = self.series[1] if self.series else np.zeros(len(self.x), int)
+        return np.asarray(np.bincount(blocks, self.residual) / np.bincount(blocks))

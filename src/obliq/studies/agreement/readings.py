@@ -1,6 +1,5 @@
 """The arguments of a study become rows of measurements, with any number of columns for each method."""
 
-import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import zip_longest
@@ -21,6 +20,7 @@ from obliq.io.columns import Columns, Table
 from obliq.memory import require_room
 from obliq.studies.agreement.findings import Input
 from obliq.studies.agreement.marked import Marked, OutOfRange, flag_refusal, passing_over
+from obliq.studies.labels import as_labels, fingerprint, label_column
 
 _MOST_REPLICATE_COLUMNS = 50
 _WORKING_BYTES_PER_ROW = 400
@@ -69,7 +69,7 @@ def read(
     refuse_distributed(x, y, data, sample, counts, omit, cluster, time, *per_point.values())
     table = None if data is None else as_table(data)
     of_x, of_y = _replicate_columns(x, "x"), _replicate_columns(y, "y")
-    cluster_column = _label_column(cluster, table, "cluster")
+    cluster_column = label_column(cluster, table, "cluster")
     labelled = table.read([], [cluster_column]).values[0] if table and cluster_column else cluster
     asked = {"counts": counts, "cluster": None if cluster is None else cluster_codes(labelled), "time": time}
     given = of_x | of_y | {**per_point} | {_ALIASES[key]: value for key, value in asked.items() if value is not None}
@@ -81,7 +81,7 @@ def read(
         if (x_names + y_names).count(name) > 1:
             raise ObliqError(f"The column {name!r} is given twice. Give each column once, to one of the two methods.")
 
-    id_column = _label_column(sample, table, "sample")
+    id_column = label_column(sample, table, "sample")
     if id_column in x_names + y_names:
         raise ObliqError(f"The column {id_column!r} holds results, not ids. Name another, or leave the ids out.")
     if table is not None and table.estimated_rows:
@@ -96,13 +96,9 @@ def read(
     )
     units = selection.units_of(selection.given | dict(zip(selection.labels, found.values, strict=False)))
     refuse_unaligned([sample, cluster, x, y, *of_x.values(), *of_y.values()])
-    ids = None if sample is None else as_labels(found.values[-1] if id_column else sample, "sample")
-    if ids is not None and len(ids) != len(rows.x):
-        raise ObliqError(
-            f"x and `sample` differ in length: {len(rows.x)} and {len(ids)} values. Give one id for each row."
-        )
+    ids = None if sample is None else as_labels(found.values[-1] if id_column else sample, "sample", len(rows.x))
 
-    file_name, sha256 = _fingerprint(table, rows)
+    file_name, sha256 = fingerprint(table, rows.columns.values())
     x_results, y_results = (np.array([rows.columns[key] for key in keys]) for keys in (of_x, of_y))
     limits: dict[int, dict[str, OutOfRange]] = {}
     for key, column in marked.items():
@@ -199,35 +195,6 @@ def _under_own_names(rows: Sample, cluster_column: str | None) -> Sample:
         time="asked" if _ALIASES["time"] in rows.columns else rows.variables.time,
     )
     return replace(rows, columns=columns, variables=variables)
-
-
-def _label_column(given: Any, table: Table | None, argument: str) -> str | None:
-    if not isinstance(given, str):
-        return None
-    if table is None:
-        raise ObliqError(f"`{argument}` is the column name {given!r}, but there is no table. Give one as `data`.")
-    return table.find(given)
-
-
-def as_labels(values: Any, name: str, *, are_ids: bool = True) -> list[str | None]:
-    """A column as text. A placeholder such as "-" or "NA" is no id, or else all such rows would be replicates."""
-    import polars as pl
-
-    from obliq.data.key_columns import as_keys
-    from obliq.io.cells import MISSING, whole
-
-    keys = as_keys(values, name)
-    text = keys.cast(pl.String).str.strip_chars().replace("", None)
-    text = text.str.strip_suffix(".0") if keys.dtype.is_float() else text
-    return (text.set(text.str.contains(whole(MISSING)).fill_null(True), None) if are_ids else text).to_list()
-
-
-def _fingerprint(table: Table | None, rows: Sample) -> tuple[str | None, str]:
-    if table is not None and hasattr(table, "fingerprint"):
-        name, sha256 = table.fingerprint()
-        return name, sha256
-    columns = (np.where(np.isnan(column), np.nan, column).astype("<f8") for column in rows.columns.values())
-    return None, hashlib.sha256(b"".join(column.tobytes() for column in columns)).hexdigest()
 
 
 def _cell_reader(file: Table | None, labels: Mapping[str, str]) -> Callable[[str, int], str]:

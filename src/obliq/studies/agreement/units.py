@@ -1,15 +1,15 @@
 """Differences mean nothing unless every column is in one unit."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
 
 from obliq.arrays import Floats
 from obliq.errors import ObliqError
-from obliq.studies.agreement.readings import PairedReadings, as_labels
+from obliq.studies.agreement.readings import PairedReadings
 from obliq.studies.agreement.samples import Samples
+from obliq.studies.labels import as_labels, folded
 
 # Troponin assays can differ fivefold in one unit. Past that, a header is more likely to be wrong.
 _SUSPECT, _GROSS, _GROSS_IN_ONE_UNIT = 1.5, 3.0, 8.0
@@ -78,11 +78,6 @@ def _unit_of(readings: PairedReadings, key: str) -> str | None:
     if below and not _NO_UNIT.fullmatch(last := below[-1].strip("()[]")):
         return last
     return (found := _IN_A_NAME.search(name.strip())) and (found[1] or found[2])
-
-
-def folded(text: str) -> str:
-    """Without what does not tell two units or labels apart: case, spaces, and the spelling of micro."""
-    return re.sub(r"^mc(?=g|mol)|μ", "u", "".join(unicodedata.normalize("NFKC", text).casefold().split()))
 
 
 def unit_column(names: Iterable[str]) -> str | None:

@@ -1,9 +1,8 @@
 """One table becomes the standards and the unknowns of each calibration."""
 
-import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, NamedTuple
@@ -23,7 +22,8 @@ from obliq.data.values import as_column, for_kernels, is_many
 from obliq.errors import ObliqError
 from obliq.io.columns import Columns, Table, list_names, matching_names
 from obliq.methods.base import Method
-from obliq.studies.calibration.result import UnusedReading
+from obliq.studies.calibration.findings import UnusedReading
+from obliq.studies.labels import analytes_in, as_labels, fingerprint, label_column
 
 MOST_READINGS = 100_000
 _ANALYTES = re.compile(r"(?i)\s*(analyte|measurand|compound|component|element)s?([ _]?(name|code))?\s*")
@@ -103,6 +103,10 @@ class _WithLabels(Selection):
         self.all_rows = sample
         return sample
 
+    def texts(self, argument: str) -> list[str | None]:
+        values, length = self.extra[argument], len(self.all_rows.x)
+        return [None] * length if values is None else as_labels(values, argument, length)
+
 
 def read_worksheet(
     x: Any, y: Any, method: Method, data: Any, *, sample: Any, kind: Any, standard: Any, log: Any, **arguments: Any
@@ -117,11 +121,13 @@ def read_worksheet(
     def read(**per_point: Any) -> tuple[_WithLabels, Sample, Mask]:
         # The logarithms are taken later, of the standards alone, since that step drops the rows that have no x.
         found = _WithLabels(x, y, table, None, None, **arguments, **others, **per_point)
-        found.extra = {name: _label(value, name, table) for name, value in (("sample", sample), ("kind", kind))}
+        found.extra = {
+            name: label_column(value, table, name) or value for name, value in (("sample", sample), ("kind", kind))
+        }
         kept = found.read(table)
         if kind is None and standard is None:
             return found, kept, ~np.isnan(found.all_rows.x)
-        return found, kept, _are_standards(_texts(found.extra["kind"], "kind", len(found.all_rows.x)), standard)
+        return found, kept, _are_standards(found.texts("kind"), standard)
 
     if (parameters := dict(method.reading())).pop("limits", None):
         raise ObliqError("A calibration takes no upper or lower limits. Give the readings, or `omit` those rows.")
@@ -135,7 +141,7 @@ def read_worksheet(
         raise ObliqError(f"There are {length * width:,} readings. Calibrate at most {MOST_READINGS:,} at a time.")
     if table is not None and not selection.keys:
         _refuse_several_analytes(table, given.x, is_standard)
-    ids = _texts(selection.extra["sample"], "sample", length)
+    ids = selection.texts("sample")
     reasons = {} if omitted is None else dict(zip(omitted.rows.tolist(), omitted.reasons, strict=True))
 
     rows = np.repeat(np.arange(length), width)
@@ -150,15 +156,15 @@ def read_worksheet(
     scales = Scales.from_log(log).with_units(kept.scales.x.unit, kept.scales.y.unit)
     whole = Run(readings, scales, is_standard[rows], rows, [ids[row] for row in rows], [*map(reasons.get, rows)])
     by_name = ", ".join(name for name, _ in selection.keys)
-    return Worksheet(whole, *_groups(kept, rows, columns["y"]), by_name, *_fingerprint(table, columns))
+    return Worksheet(whole, *_groups(kept, rows, columns["y"]), by_name, *fingerprint(table, columns.values()))
 
 
 def _refuse_several_analytes(table: Table, x: Floats, is_standard: Mask) -> None:
     """Standards may each be another compound, so only labels with a series of their own count."""
     for name in filter(_ANALYTES.fullmatch, map(str, table.names)):
-        if len(column := table.read([], [name]).values[0]) != len(x):
+        if len(labels := analytes_in(table.read([], [name]).values[0], name)) != len(x):
             continue
-        levels = set(compress(zip(_texts(column, name, len(x)), x.tolist(), strict=True), is_standard))
+        levels = set(compress(zip(labels, x.tolist(), strict=True), is_standard))
         series = [label for label, count in Counter(label for label, _ in levels).items() if label and count > 1]
         if len(series) > 1:
             raise ObliqError(
@@ -186,29 +192,6 @@ def _replicates(y: Any) -> list[Any]:
     if isinstance(y, list | tuple) and y and all(isinstance(name, str) for name in y):
         return list(y)
     return list(y.T) if isinstance(y, np.ndarray) and y.ndim == 2 and y.size else [y]
-
-
-def _label(given: Any, argument: str, table: Table | None) -> Any:
-    if not isinstance(given, str):
-        return given
-    if table is None:
-        raise ObliqError(f"`{argument}` is the column name {given!r}, but there is no table. Give one as `data`.")
-    return table.find(given)
-
-
-def _texts(values: Any, argument: str, length: int) -> list[str | None]:
-    """A cell that is blank, or holds a placeholder such as "-", is None."""
-    if values is None:
-        return [None] * length
-    from obliq.data.key_columns import as_keys
-    from obliq.io.cells import MISSING, whole
-
-    if len(keys := as_keys(values, argument)) != length:
-        raise ObliqError(
-            f"x and `{argument}` differ in length: {length} and {len(keys)} values. Give one for each row."
-        )
-    text = keys.cast(str).str.strip_chars().str.strip_suffix(".0" if keys.dtype.is_float() else "")
-    return text.set(text.str.contains(whole(MISSING)).fill_null(True), None).to_list()
 
 
 def _are_standards(kinds: list[str | None], standard: Any) -> Mask:
@@ -241,13 +224,6 @@ def _groups(sample: Sample, rows: Indexes, y: Floats) -> tuple[dict[Any, Indexes
     labels = [tuple(key) if isinstance(key, list) else key for key in keys]
     groups = sorted(zip(labels, members, strict=False), key=lambda group: group[1][0])
     return dict(groups), lost + doubts_about(grouping.keys)
-
-
-def _fingerprint(table: Table | None, columns: Mapping[str, Floats]) -> Sequence[Any]:
-    if table is not None and hasattr(table, "fingerprint"):
-        return table.fingerprint()  # type: ignore[no-any-return]
-    values = np.array(list(columns.values()))
-    return None, hashlib.sha256(np.where(np.isnan(values), np.nan, values).astype("<f8").tobytes()).hexdigest()
 
 
 def with_weights(sample: Sample, weights: Floats) -> Sample:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from obliq.arrays import Floats
+from obliq.studies.calibration.findings import FTest
 from obliq.studies.calibration.least_squares import Design
-from obliq.studies.calibration.result import FTest
 
 # A test speaks against the line below the first p-value, and raises a doubt below the second.
 _AGAINST, _DOUBT = 0.01, 0.05

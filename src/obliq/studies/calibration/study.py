@@ -17,11 +17,12 @@ from obliq.methods import as_method
 from obliq.methods.base import Method
 from obliq.methods.classical import YOnX
 from obliq.methods.constraints import refuse_constraints
-from obliq.methods.request import Interval, Request
+from obliq.methods.request import Interval, Request, Rng
 from obliq.studies.calibration.curve import Curve, fit_curve
+from obliq.studies.calibration.findings import Standard, Unknown
 from obliq.studies.calibration.limits import LowerLimits, lower_limits
 from obliq.studies.calibration.links import find_links
-from obliq.studies.calibration.result import Calibration, Calibrations, Standard, Unknown
+from obliq.studies.calibration.result import Calibration, Calibrations
 from obliq.studies.calibration.rows import Run, Worksheet, read_worksheet
 from obliq.studies.calibration.straightness import curvature, judge, lack_of_fit
 from obliq.studies.calibration.unknowns import ABOVE, BELOW, as_given, in_table, read_back
@@ -61,13 +62,18 @@ def calibrate(
     by: Any = None,
     kind: Any = None,
     standard: Any = None,
+    counts: None = None,
     omit: Any = None,
+    cluster: None = None,
+    time: None = None,
     through: tuple[float, float] | None = None,
     through_sd: None = None,
     slope: None = None,
     log: str | None = None,
     interval: Interval = "auto",
     level: float = 0.95,
+    resamples: int = 1999,
+    rng: Rng = 0,
     missing: Missing = "drop",
     weights: None = None,
 ) -> Calibration | Calibrations:
@@ -96,6 +102,8 @@ def calibrate(
         The words in `kind` that mark standards. Every other row is then an unknown.
     omit : array_like or str, optional
         For each row, true or a reason in words to leave it out. It is listed in `excluded`.
+    counts, cluster, time : None
+        Any value is refused. Each reading has a row of its own, and errors that readings share go to `GLS`.
     through : (float, float), optional
         A point that the line must pass through, such as (0, 0).
     through_sd, slope : None
@@ -106,6 +114,8 @@ def calibrate(
         The line's interval, as for `fit`. For y on x, "auto" is the textbook's "exact", as the standards require.
     level : float, default 0.95
         The confidence level of the intervals, and one-sided that of the critical value and the detection limit.
+    resamples, rng : int, and int or numpy.random.Generator
+        For a bootstrap interval, how many resamples, and their seed.
     missing : {"drop", "raise"}, default "drop"
         Whether a standard with a missing value is left out and listed, or refused.
     weights : None
@@ -142,8 +152,14 @@ def calibrate(
     """
     refuse_constraints("A calibration takes its line from the standards alone.", through_sd=through_sd, slope=slope)
     refuse_constraints('To fix the weights, give the method YOnX(weights="1/x2") or the like.', weights=weights)
+    refuse_constraints("A calibration needs each reading, on a row or in a column of its own.", counts=counts)
+    refuse_constraints(
+        "A calibration takes readings as independent. Give each run a line with `by`, or give shared errors to gls.",
+        cluster=cluster,
+        time=time,
+    )
     named = None if method is None else as_method(method)
-    request = _request(named or YOnX(), interval, level)
+    request = _request(named or YOnX(), interval, level, resamples, rng)
     if by is not None and unknowns is not None:
         raise ObliqError("With `by`, put the unknowns in the table, as rows with no x, so that each has its label.")
     sheet = read_worksheet(
@@ -173,10 +189,11 @@ def calibrate(
     return Calibrations(by_name=sheet.by_name, studies=studies, refusals=refusals, notes=sheet.notes)
 
 
-def _request(method: Method, interval: Any, level: Any) -> Request:
+def _request(method: Method, interval: Any, level: Any, resamples: Any, rng: Rng) -> Request:
     if interval is None:
         raise ObliqError("A calibration needs the line's uncertainty. Leave out `interval`, or name one.")
-    request = method.request("exact" if interval == "auto" and "weights" in method.declared() else interval, level)
+    interval = "exact" if interval == "auto" and "weights" in method.declared() else interval
+    request = method.request(interval, level, resamples, rng)
     if request.level <= 0.5:
         raise ObliqError(f"`level` is {request.level:g}. Limits of detection need one above 0.5, such as 0.95.")
     return request

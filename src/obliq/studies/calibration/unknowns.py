@@ -15,10 +15,10 @@ from obliq.errors import ObliqError
 from obliq.fitting.band import band_on
 from obliq.fitting.result import Fit
 from obliq.methods.base import Method
+from obliq.studies.calibration.findings import Shared, Unknown
 from obliq.studies.calibration.limits import LowerLimits
 from obliq.studies.calibration.links import Links
 from obliq.studies.calibration.noise import Noise
-from obliq.studies.calibration.result import Shared, Unknown
 from obliq.studies.calibration.rows import MOST_READINGS, Run
 
 ABOVE, BELOW = "above the standards", "below the standards"

@@ -21,7 +21,7 @@ from obliq.io.columns import Columns, Table
 from obliq.io.single import SingleFile
 from obliq.io.table import FileTable
 from obliq.memory import require_room
-from obliq.studies.agreement.readings import as_labels
+from obliq.studies.labels import as_labels
 
 NO_ROW = -1
 _BYTES_PER_CELL = 100

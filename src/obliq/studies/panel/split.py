@@ -14,7 +14,8 @@ from obliq.data.omit import omitted_rows
 from obliq.errors import ObliqError
 from obliq.io.columns import Table, list_names, matching_names
 from obliq.io.single import SingleFile
-from obliq.studies.agreement.units import folded, unit_column
+from obliq.studies.agreement.units import unit_column
+from obliq.studies.labels import folded
 from obliq.studies.panel.rows import NO_ROW, Taken, WholeTable
 
 _ROWS_NAMED = 5

@@ -15,7 +15,7 @@ from obliq.progress import counter, report_progress
 from obliq.studies.agreement import Agreement, agreement
 from obliq.studies.agreement.findings import Verdict
 from obliq.studies.agreement.listing import for_the_page
-from obliq.studies.agreement.units import folded
+from obliq.studies.labels import folded
 from obliq.studies.panel.jobs import Arrangement, PanelJob
 from obliq.studies.panel.result import AgreementPanel, PanelEntry
 from obliq.studies.panel.sheets import open_for_panel
