@@ -27,9 +27,9 @@ def cluster_codes(labels: Any) -> Floats:
 
         keys = as_keys(labels, "cluster")
         if not keys.dtype.is_float():
-            keys = keys.replace("", None) if keys.dtype == pl.String else keys
             is_whole = keys.dtype.is_integer()
-            codes = (keys if is_whole else keys.cast(str).hash()).fill_null(0).to_numpy()
+            keys = keys if is_whole else keys.cast(pl.String).replace("", None)
+            codes = (keys if is_whole else keys.hash()).fill_null(0).to_numpy()
             return for_kernels(np.where(keys.is_null().to_numpy(), np.nan, cluster_codes(codes)))
         labels = keys.to_numpy()
     elif dtype.kind != "f" and dtype.itemsize == 8:

@@ -8,11 +8,14 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from obliq.data.containers import unwrapped
 from obliq.errors import ObliqError
+from obliq.threads import map_chunks
 
 _PLAIN = (str, bytes, int, float, Decimal, date, time, timedelta, np.generic, type(None))
+_CHUNK = 1 << 16
 
 
 def as_keys(values: Any, name: str) -> pl.Series:
@@ -43,11 +46,21 @@ def _series(values: Any) -> pl.Series:
             values.astype("M8[D]" if kind == "M" and unit in "YMWD" else f"{kind}8[{unit if unit == 'ns' else 'us'}]")
         )
     if isinstance(values, np.ndarray):  # FITS has text as bytes, and numbers with their bytes in reverse order.
-        values = np.char.decode(values) if values.dtype.kind == "S" else values
         values = values.astype(values.dtype.newbyteorder("="), copy=False) if not values.dtype.isnative else values
+        if values.dtype.kind in "SU":
+            return pl.concat(map_chunks(lambda rows: _from_padded(values[rows]), len(values), _CHUNK))
     if isinstance(values, list | tuple) or getattr(values, "dtype", None) is np.dtype(object):
-        return _from_cells(list(values))
+        return _from_cells(values)
     return pl.Series(values)
+
+
+def _from_padded(text: NDArray[Any]) -> pl.Series:
+    """Bytes and ASCII go to Polars as they lie in memory, which spares making a Python object of each key."""
+    letters = np.ascontiguousarray(text).view(np.uint8 if text.dtype.kind == "S" else np.uint32)
+    if not letters.size or (text.dtype.kind == "U" and letters.max() > 127):
+        return pl.Series(text.tolist(), dtype=pl.String)
+    rows = pl.Series(letters.astype(np.uint8, copy=False).reshape(len(text), -1))
+    return rows.cast(pl.List(pl.UInt8)).cast(pl.Binary).cast(pl.String).str.strip_chars_end("\0")
 
 
 def _from_pandas(values: Any) -> pl.Series:
@@ -56,20 +69,29 @@ def _from_pandas(values: Any) -> pl.Series:
         return _series(values.to_numpy())
     if isinstance(dtype, pandas.StringDtype) and dtype.storage == "pyarrow":
         return pl.Series(values.array.__arrow_array__())
+    holds_objects = isinstance(dtype, np.dtype | pandas.StringDtype)
+    if holds_objects and (text := _all_text(np.asarray(values))) is not None:
+        return text
     if isinstance(getattr(dtype, "tz", None), timezone):  # Polars takes named time zones, but not fixed offsets.
         values = values.dt.tz_convert("UTC")
     is_ordered = isinstance(dtype, pandas.PeriodDtype | pandas.IntervalDtype) or getattr(dtype, "ordered", False)
     codes, distinct = pandas.factorize(values, sort=is_ordered)
     keys = _from_cells(distinct.tolist())
-    if is_ordered and keys.dtype == pl.String:
-        keys = keys.cast(pl.Enum(keys))
-    return keys.extend_constant(None, 1).gather(np.where(codes < 0, len(keys), codes))
+    if keys.dtype == pl.String:  # The rows then hold numbers, which need no hashing.
+        keys = keys.cast(pl.Enum(keys) if is_ordered else pl.Categorical)
+    return keys.extend_constant(None, 1).gather(codes)  # A missing key has the code -1, the last.
 
 
-def _from_cells(cells: list[Any]) -> pl.Series:
-    if cells and isinstance(cells[0], str):
+def _all_text(cells: Any) -> pl.Series | None:
+    if len(cells) and isinstance(cells[0], str):
         with suppress(TypeError, ValueError):  # The conversion fails if some keys are not text.
             return pl.Series(cells, dtype=pl.String)
+    return None
+
+
+def _from_cells(cells: Any) -> pl.Series:
+    if (text := _all_text(cells)) is not None:
+        return text
     absent = getattr(sys.modules.get("pandas"), "NA", None)
     if any(isinstance(cell, list | tuple | dict | np.ndarray) for cell in cells):
         raise TypeError
