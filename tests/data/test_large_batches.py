@@ -1,11 +1,15 @@
 """Keys, groups and series in more rows than one thread takes."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
 import obliq
 from obliq.data.codes import code_column
+from obliq.data.key_columns import as_keys
+from obliq.data.rows import places_by_code
+from obliq.data.text_order import order_of_text
 
 ROWS = 1_200_000
 
@@ -28,6 +32,40 @@ def test_codes_are_ranks(rng, monkeypatch, threads, case):
     keys, codes = code_column(column)
     assert keys.to_list() == [None, *sorted(set(distinct.gather(np.unique(numbers)).drop_nulls()))]
     assert keys.gather(codes).equals(column)
+
+
+@pytest.mark.parametrize("case", ["serial", "paths", "words"])
+def test_many_names_are_sorted_as_python_sorts_them(rng, case):
+    numbers = pl.Series(rng.permutation(70_000))
+    text = numbers.cast(pl.String)
+    if case == "paths":  # These tie in their first 64 bytes, and again after a part that varies in length.
+        text = "a" * 70 + names(numbers.to_numpy() % 60) + "/shared" * 5 + text
+    if case == "words":  # Some are the start of others, and one round of bytes settles few.
+        letters = pl.Series(["", "\0", "é", "z", "\U0001f600"])
+        text = pl.select(pl.concat_str(letters.gather(rng.integers(5, size=70_000)) for _ in range(12))).to_series()
+    text = pl.concat([text.unique(), pl.Series([None, ""])]).unique()
+    assert text.gather(order_of_text(text)).to_list() == [None, *sorted(text.drop_nulls())]
+
+
+@pytest.mark.parametrize("kind", ["U", ">U", "S", "strided", "object", "category"])
+def test_text_keys_come_through_any_container(kind):
+    keys = ["a", "", "two words ", "in\0side"] * 20_000 + ["Zürich"]
+    if kind in ("object", "category"):
+        given = pd.Series(keys[-5:], dtype=kind)
+    elif kind == "S":
+        given = np.array([key.encode() for key in keys])
+    else:
+        given = np.repeat(keys, 2)[::2] if kind == "strided" else np.array(keys, kind)
+    assert as_keys(given, "by").to_list() == keys[-len(given) :]
+
+
+@pytest.mark.parametrize("threads", ["1", "3"])
+def test_rows_are_dealt_as_a_stable_sort_would(rng, monkeypatch, threads):
+    monkeypatch.setenv("OBLIQ_THREADS", threads)
+    codes = rng.choice([0, 2, 3, 7], 600_000)
+    places, starts = places_by_code(codes, 7)
+    np.testing.assert_array_equal(places[codes.astype(np.int8).argsort(kind="stable")], np.arange(len(codes)))
+    assert starts.tolist() == [np.count_nonzero(codes < code) for code in range(8)]
 
 
 @pytest.mark.parametrize("counted", [False, True])

@@ -1,6 +1,5 @@
 """Number the distinct values of one column in sorted order, on all threads."""
 
-import os
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import polars as pl
 
 from obliq.arrays import Indexes
 from obliq.data.rows import take
+from obliq.data.text_order import order_of_text
 from obliq.data.values import for_kernels
 from obliq.kernels import FETCHED_TOGETHER, inlined, kernel
 from obliq.threads import CHUNK_ROWS, map_chunks, thread_count
@@ -16,6 +16,8 @@ from obliq.threads import CHUNK_ROWS, map_chunks, thread_count
 _FEW_KEYS = 1024
 _LOW_HALF = np.uint64(2**32 - 1)
 _FIRST_SIZE = 1 << 12
+# Polars keeps text up to this long in the column itself.
+_INLINE_BYTES = 12
 
 
 class _Table(NamedTuple):
@@ -31,45 +33,50 @@ class _Table(NamedTuple):
 
     def with_hashes(self, first: Any, second: Any, slots: Indexes) -> "_Table":
         """Fills in each key's slot, new keys taking the next ones. This table is used up."""
-        return _Table(*_number(self.entries, self.n_slots, for_kernels(first), for_kernels(second), slots))
+        (entries, n_slots), first, second, done = self, for_kernels(first), for_kernels(second), 0
+        while True:
+            count, n_slots = _number(entries, n_slots, first[done:], second[done:], slots[done:])
+            if (done := done + count) == len(first):
+                return _Table(entries, n_slots)
+            # Memory from NumPy comes in huge pages, which makes scattered reads far quicker than a kernel's own would.
+            _move(entries, entries := np.zeros((2 * len(entries), 2), np.uint64))
 
-    def hashes(self) -> Any:
-        """Both, in the order of the slots."""
-        used, ordered = self.entries.compress(self.entries[:, 1] != 0, axis=0), np.empty((2, self.n_slots), np.uint64)
-        ordered[:, (used[:, 1] & _LOW_HALF).view(np.int64) - 1] = used.T
-        return ordered
+    def with_table(self, other: "_Table") -> tuple["_Table", Indexes]:
+        """Also the new slot for each of the other's. Its keys are taken in their order, which is nearly this one's."""
+
+        def used(some: slice) -> Any:
+            return other.entries[some].compress(other.entries[some, 1] != 0, axis=0)
+
+        table, renumbered = self, np.empty(other.n_slots, np.int64)
+        for entries in map_chunks(used, len(other.entries)):
+            table = table.with_hashes(entries[:, 0], entries[:, 1], slots := np.empty(len(entries), np.int64))
+            renumbered[(entries[:, 1] & _LOW_HALF).view(np.int64) - 1] = slots
+        return table, renumbered
 
 
 def code_column(column: pl.Series) -> tuple[pl.Series, Indexes]:
     """The sorted, distinct keys, null among them, and each row's code."""
     stored = column.to_physical()
+    # The slots are writable unless they are the user's own memory.
     slots, n_slots = _dense_slots(stored) or _sampled_slots(stored) or _hashed_slots(stored)
     rows = np.full(n_slots, -1)
 
     def find_examples(some: slice) -> None:
         if n_slots > CHUNK_ROWS or (rows < 0).any():
-            _find_examples(slots[some], some.start, rows)
+            _find_examples(for_kernels(slots[some]), some.start, rows)
 
     map_chunks(find_examples, len(slots))
     used = np.flatnonzero(rows >= 0)
     distinct = column.gather(rows[used])
-    if distinct.dtype in (pl.String, pl.Categorical):
-        distinct = distinct.cast(pl.String) + ""  # Copy the keys, or they would keep every row's text in memory.
+    if distinct.dtype == pl.Categorical:
+        distinct = distinct.cast(pl.String)
+    elif distinct.dtype == pl.String and (distinct.str.len_bytes() > _INLINE_BYTES).any():
+        distinct = distinct + ""  # Copy the keys, or they would keep every row's text in memory.
     if len(used) == n_slots and distinct.is_sorted():
-        return distinct, slots
-    order = _order_of(distinct).to_numpy()
+        return distinct, for_kernels(slots)
+    order = order_of_text(distinct) if distinct.dtype == pl.String else distinct.arg_sort().to_numpy()
     rows[used[order]] = np.arange(len(used))
-    return distinct.gather(order), take(rows, slots)
-
-
-def _order_of(keys: pl.Series) -> pl.Series:
-    """Text is sorted several times faster by a number made of its first eight bytes after those that all share."""
-    if keys.dtype != pl.String or len(keys) <= _FEW_KEYS:
-        return keys.arg_sort()
-    shared = len(os.path.commonprefix([str(end).encode() for end in (keys.min(), keys.max())]))  # noqa: RUF071
-    leading = (pl.col("key") + "\0" * 8).cast(pl.Binary).bin.slice(shared, 8)
-    by = leading.bin.reinterpret(dtype=pl.UInt64, endianness="big"), "key"
-    return keys.to_frame("key").select(pl.arg_sort_by(by)).to_series()
+    return distinct.gather(order), take(rows, slots, slots if slots.flags.writeable else None)
 
 
 def _dense_slots(column: pl.Series) -> tuple[Indexes, int] | None:
@@ -80,7 +87,7 @@ def _dense_slots(column: pl.Series) -> tuple[Indexes, int] | None:
     if high - low > 2 * len(column) or not -(2**63) <= low <= high < 2**63:
         return None
     values = column.cast(pl.Int64).to_numpy()
-    return for_kernels(values - low if low else values), high - low + 1
+    return values - low if low else for_kernels(values), high - low + 1
 
 
 def _sampled_slots(column: pl.Series) -> tuple[Indexes, int] | None:
@@ -96,7 +103,7 @@ def _sampled_slots(column: pl.Series) -> tuple[Indexes, int] | None:
     found = map_chunks(
         lambda rows: with_keys(_Table(entries.copy(), n_slots), column[rows], slots[rows]).n_slots, len(column)
     )
-    return (for_kernels(slots), n_slots) if max(found) == n_slots else None
+    return (slots, n_slots) if max(found) == n_slots else None
 
 
 def _hashed_slots(column: pl.Series) -> tuple[Indexes, int]:
@@ -112,10 +119,9 @@ def _hashed_slots(column: pl.Series) -> tuple[Indexes, int]:
 
     (_, table), *others = map_chunks(of_share, len(column), max(-(-len(column) // thread_count()), 4 * CHUNK_ROWS))
     for share, other in others:
-        first, second = other.hashes()
-        table = table.with_hashes(first, second, renumbered := np.empty(other.n_slots, np.int64))
-        slots[share] = take(renumbered, slots[share])
-    return for_kernels(slots), table.n_slots
+        table, renumbered = table.with_table(other)
+        take(renumbered, slots[share], slots[share])
+    return slots, table.n_slots
 
 
 @kernel
@@ -127,10 +133,11 @@ def _find_examples(slots: Indexes, first_row: int, rows: Indexes) -> None:
 
 
 @kernel
-def _number(entries: Any, n_slots: int, first: Any, second: Any, slots: Indexes) -> tuple[Any, int]:
+def _number(entries: Any, n_slots: int, first: Any, second: Any, slots: Indexes) -> tuple[int, int]:
+    """How many rows it numbered before the table was full, and how many slots there then are."""
     for start in range(0, len(first), FETCHED_TOGETHER):
         if 3 * n_slots > len(entries):
-            entries = _doubled(entries)
+            return start, n_slots
         rows = range(np.uint64(start), np.uint64(min(start + FETCHED_TOGETHER, len(first))))
         if len(entries) > _FIRST_SIZE:
             for i in rows:  # This is overwritten: the read is a prefetch.
@@ -141,17 +148,15 @@ def _number(entries: Any, n_slots: int, first: Any, second: Any, slots: Indexes)
                 n_slots += 1
                 entries[place, 0], entries[place, 1] = first[i], (second[i] & ~_LOW_HALF) | np.uint64(n_slots)
             slots[i] = np.int64(entries[place, 1] & _LOW_HALF) - 1
-    return entries, n_slots
+    return len(first), n_slots
 
 
 @kernel
-def _doubled(entries: Any) -> Any:
-    larger = np.zeros((2 * len(entries), 2), np.uint64)
+def _move(entries: Any, larger: Any) -> None:
     for old in range(len(entries)):
         if entries[old, 1]:
             place = _place(larger, entries[old, 0], entries[old, 1])
             larger[place, 0], larger[place, 1] = entries[old, 0], entries[old, 1]
-    return larger
 
 
 @inlined
