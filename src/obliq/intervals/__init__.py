@@ -24,8 +24,8 @@ from obliq.methods.request import Request
 
 _SHARED = {"robust": sandwich, "hc3": hc3, "jackknife": jackknife, "bootstrap": bootstrap, "bca": bootstrap}
 # Lines that need more than the first interval are fitted again, apart, if they are at most this share of a batch, and
-# the others have so many rows.
-_FEW, _WORTH_SPARING = 1 / 3, 10_000
+# it has so many rows.
+_FEW, _WORTH_SPARING = 1 / 3, 3_000
 
 
 def measure(estimate: Estimate, request: Request) -> Measured[Uncertainty]:
@@ -81,15 +81,17 @@ class _ForBatch(_ForLine):
         line = self.line
         if line.batch is not None or len(line.sample.x) < _WORTH_SPARING:
             return super().of_neighbours(is_regular)
-        lines_of, is_few = self._lines_of_each(), line.status == SOLVED
-        is_few &= reduce(or_, (found for _, _, found in self._test()), ~lines_of.get(self.first, ~is_few))
+        is_solved, lines_of = line.status == SOLVED, self._lines_of_each()
+        is_serial = is_solved & reduce(or_, (found for _, _, found in self._test()))
+        is_wider = is_serial | (is_solved & ~lines_of.get(self.first, ~is_solved))
+        is_few = is_wider if is_wider.mean() <= _FEW else is_serial
         if not (0 < is_few.mean() <= _FEW and (apart := line.among(is_few, self.request))):
             return super().of_neighbours(is_regular)
+        usual = self.by_name(self.first) if is_few is is_wider else self.of_independent().uncertainty
         found, names, counts = measure(apart, self.request)
         line.status[is_few] = apart.status
         counts = {name: filled_in(math.nan, is_few, each) for name, each in counts.items()}
-        names = list(dict.fromkeys([*lines_of, *names]))
-        return Measured(with_few(self.by_name(self.first), is_few, found), names, counts)
+        return Measured(with_few(usual, is_few, found), list(dict.fromkeys([*lines_of, *names])), counts)
 
     def of_independent(self) -> Measured[Uncertainty]:
         found, lines_of = self.by_name(self.first), self._lines_of_each()
