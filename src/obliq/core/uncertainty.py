@@ -189,14 +189,18 @@ class _Either(Uncertainty):
     first: Uncertainty
     second: Uncertainty
     is_second: Any
+    _last: list[Any] = field(default_factory=list)
+    """A line and its coefficients, since one uncertainty may be part of many others."""
 
     def margins_at(self, run: Any) -> tuple[Any, Any]:
         below, above = self._chosen(self.first.margins_at(run), self.second.margins_at(run))
         return below, above
 
     def coefficients(self, line: Line) -> dict[str, Any]:
-        second = self.second.coefficients(line)
-        return {name: self._chosen(value, second[name]) for name, value in self.first.coefficients(line).items()}
+        if not (self._last and self._last[0] is line):
+            first, second = self.first.coefficients(line), self.second.coefficients(line)
+            self._last[:] = line, {name: self._chosen(value, second[name]) for name, value in first.items()}
+        return dict(self._last[1])
 
     def _chosen(self, first: Any, second: Any) -> Any:
         if isinstance(first, tuple):
