@@ -95,5 +95,9 @@ class Axis(Layout):
 
 
 def block_of(rows_each: int, count: int) -> int:
-    """A small job is still cut in several blocks, so that a slow method has them for its threads."""
-    return max(min(2 * CHUNK_ROWS // max(rows_each, 1), BLOCK_FITS, max(-(-count // 8), 2048)), 1)
+    """A small job is still cut in several blocks, so that a slow method has them for its threads.
+
+    Tiny clouds come in larger blocks, since the Python that each block needs cannot run beside another's.
+    """
+    fewest = max(2048, min(-(-count // 2), CHUNK_ROWS // 2 // max(rows_each, 1)))
+    return max(min(2 * CHUNK_ROWS // max(rows_each, 1), BLOCK_FITS, max(-(-count // 8), fewest)), 1)
