@@ -22,6 +22,14 @@ HIDDEN_SCATTER_NOTE = (
 )
 
 
+def p_value_of(chi2: Any, df: Any) -> Any:
+    """A plain number for one line, since NumPy's own are slow in all that follows."""
+    import scipy.special
+
+    found = scipy.special.chdtrc(df, chi2)
+    return found if found.ndim else float(found)
+
+
 def p_phrase(p_value: Any, digits: int = 2) -> str:
     """A tail too thin for float64 is not 0."""
     return "p < 1e-300" if p_value < 1e-300 else f"p = {p_value:.{digits}g}"

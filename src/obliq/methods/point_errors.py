@@ -119,12 +119,12 @@ class PointErrorMethod(ComparedByValue, CloudMethod):
         be negative.
         """
         sample, columns = clouds.sample, clouds.sample.columns
-        x_sd, y_sd = (
-            for_kernels(scale.forward_sd(self.standard_deviation(given, values := scale.back(column)), values))
-            for given, column, scale in zip(
-                (columns["x_sd"], columns["y_sd"]), (sample.x, sample.y), sample.scales, strict=True
+        x_sd, y_sd = columns["x_sd"], columns["y_sd"]
+        if self.percent or self.sigma != 1 or sample.scales.log:
+            x_sd, y_sd = (
+                for_kernels(scale.forward_sd(self.standard_deviation(given, values := scale.back(column)), values))
+                for given, column, scale in zip((x_sd, y_sd), (sample.x, sample.y), sample.scales, strict=True)
             )
-        )
         frames, points, origin = clouds.table(5), np.empty((5, len(x_sd))), anchor or (math.nan, math.nan)
         least = EXACT if self.takes_exact_points else 0.0
         _put_in_frames(sample.x, sample.y, x_sd, y_sd, columns["corr"], least, clouds.edges, origin, frames, points)

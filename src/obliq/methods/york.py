@@ -98,8 +98,6 @@ class York(PointErrorMethod):
         return Weighting.of_errors(self.scaled_errors(sample), line.slope, "known")
 
     def estimate_clouds(self, clouds: Clouds, anchor: Anchor, request: Request) -> Estimate:
-        from scipy.special import chdtrc
-
         sample, (frame, points), spine = clouds.sample, self.measure(clouds, anchor), None
         if self.resistant:
             best = (spine := fit_spine(clouds, points, anchor is not None)).minimum
@@ -116,7 +114,7 @@ class York(PointErrorMethod):
 
         df = degrees_of_freedom(clouds.n, anchor)
         df = choose(df > 0, 1.0 * df, math.nan)
-        mswd, p_value = chi2 / df, float(chdtrc(df, chi2)) if clouds.is_single else chdtrc(df, chi2)
+        mswd, p_value = chi2 / df, dispersion.p_value_of(chi2, df)
         extras: dict[str, Any] = {"mswd": mswd, "mswd_p_value": p_value}
         notes = clouds.note(dispersion.is_underdispersed(mswd, p_value), dispersion.underdispersed_note, mswd)
         own = {"anchor": anchor, "frame": frame, "minimum": best, **clouds.as_fields()}
@@ -125,7 +123,7 @@ class York(PointErrorMethod):
             return spine_estimate(self, line, spine, extras, notes, **own)
 
         is_overdispersed = p_value < dispersion.OVERDISPERSED
-        precise_p_value = chdtrc(best.scatter_df, best.scatter_chi2)
+        precise_p_value = dispersion.p_value_of(best.scatter_chi2, best.scatter_df)
         disagree = dispersion.precise_points_disagree(p_value, precise_p_value)
         has_scatter = is_overdispersed | disagree
         has_rival = best.rival_chi2 <= best.chi2 + RIVAL_GAP * larger(best.chi2 / clouds.n, 1.0)

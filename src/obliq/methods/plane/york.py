@@ -96,10 +96,8 @@ def _judged(
     estimate: "YorkPlaneEstimate", chi2: float, weights: Floats, residuals: Floats, runs: Floats
 ) -> PlaneEstimate:
     """With what χ² says of the errors."""
-    from scipy.special import chdtrc
-
     df, counts, minima = estimate.df or math.nan, estimate.surface.counts, estimate.minima
-    mswd, p_value = chi2 / df, float(chdtrc(df, chi2))
+    mswd, p_value = chi2 / df, dispersion.p_value_of(chi2, df)
     notes = [dispersion.overdispersed_note(mswd, p_value, "plane")] * (p_value < dispersion.OVERDISPERSED)
     may_hide = False
     if not notes:
@@ -113,7 +111,7 @@ def _judged(
         if squares > 1e-12:
             # The exposure is that of the mix of coefficients and height whose variance a scatter raises fastest.
             exposure, *test = np.array([np.linalg.eigvalsh(added)[-1], score, trace]) * trace / squares
-        precise = float(chdtrc(test[1], test[0]))
+        precise = dispersion.p_value_of(test[0], test[1])
         notes += [dispersion.precise_points_note(precise)] * bool(dispersion.precise_points_disagree(p_value, precise))
         may_hide = (
             not notes and df > 0 and bool(dispersion.may_hide_scatter(exposure, test[0], test[1], estimate.error_share))
