@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,14 +16,15 @@ from obliq.elementwise import choose, hypot, larger
 
 def t_quantile(level: float, df: Any) -> Any:
     """Return the two-sided critical value of Student's t. Infinite degrees of freedom give the normal one."""
+    if not isinstance(df, np.ndarray):
+        return tail_quantile(1 - level, df)
     from scipy.special import stdtrit
 
-    if not isinstance(df, np.ndarray):
-        return -float(stdtrit(df, (1 - level) / 2))
     distinct, places = np.unique(df, return_inverse=True)
     return -stdtrit(distinct, (1 - level) / 2)[places]
 
 
+@lru_cache(256)
 def tail_quantile(tail: float, df: float) -> float:
     """The same for the share that lies beyond it, which keeps its digits where the level would round to 1."""
     from scipy.special import stdtrit
@@ -254,8 +255,9 @@ def _hull(own: tuple[Any, Any], other: tuple[Any, Any], shift: Any) -> tuple[Any
 
 def _greater(one: Any, other: Any) -> Any:
     """A NaN gives way."""
-    greater = np.fmax(one, other)
-    return greater if greater.ndim else float(greater)
+    if type(one) is np.ndarray or type(other) is np.ndarray:
+        return np.fmax(one, other)
+    return float(other if other > one or math.isnan(one) else one)
 
 
 UNBOUNDED = (math.inf, math.inf)
