@@ -180,7 +180,7 @@ class Selection:
             columns |= {name: as_column(each, name) for name, each in sides.items()}
             notes += fill_errors(columns)
         # Bare float arrays have no labels, units or dates, and looking for those would slow a small fit by a tenth.
-        if self.constants or self.file_units or self._factors or not all(map(_is_bare, arguments)):
+        if self.file_units or self._factors or not all(map(_is_bare, (*arguments, *self.constants.values()))):
             refuse_unaligned(arguments)
             scales, notes = self.convert_units(given, columns), notes + self.notes_on(given)
             locate = row_namer(arguments) if locate is row_name else locate
@@ -275,7 +275,7 @@ def _of_chosen(values: Any, met: Mask) -> Any:
 
 
 def _is_bare(values: Any) -> bool:
-    return values is None or (type(values) is np.ndarray and values.dtype.kind == "f")
+    return values is None or (type(values) is np.ndarray and values.dtype.kind == "f") or type(values) is float
 
 
 def _require_length(argument: str, found: int, length: int) -> None:
