@@ -19,7 +19,7 @@ from obliq.methods.true_cloud.model import Measurements, TrueCloud, places
 from obliq.methods.true_cloud.tails import corner_derivatives, tail_cumulants
 
 # A block has about this many cells of its points' covariances, so that its arrays stay in the processor's cache.
-_BLOCK_CELLS, _FEWEST_BLOCK_ROWS = 24_000, 400
+_BLOCK_CELLS, _FEWEST_BLOCK_ROWS = 100_000, 400
 
 
 class Likelihood(NamedTuple):
@@ -161,15 +161,15 @@ def _covariances(block: Measurements, cloud: TrueCloud) -> Floats:
 
 def _invert(matrices: Floats) -> Any:
     """In place, by the sweeps of Gauss and Jordan. Returns the logarithms of their determinants."""
-    pivots = np.empty(matrices.shape[1:])
-    for k in range(len(matrices)):
-        pivots[k] = matrices[k, k]
-        row = matrices[k] / pivots[k]
-        matrices -= matrices[k, :, None] * row
-        matrices[k] = matrices[:, k] = row
-        matrices[k, k] = -1 / pivots[k]
-    np.negative(matrices, out=matrices)
-    return np.log(pivots).sum(axis=0)
+    log, old, new = 0.0, matrices, np.empty_like(matrices)
+    for _ in range(len(matrices)):  # Each sweep moves its variable to the end, so that the others stay side by side.
+        log = log + np.log(old[0, 0])
+        new[:-1, -1] = row = np.divide(old[0, 1:], old[0, 0], out=new[-1, :-1])
+        np.subtract(old[1:, 1:], np.multiply(old[0, 1:, None], row, out=new[:-1, :-1]), out=new[:-1, :-1])
+        np.divide(-1, old[0, 0], out=new[-1, -1])
+        old, new = new, old
+    np.negative(old, out=matrices)
+    return log
 
 
 def _corners(block: Measurements, cloud: TrueCloud, covariances: Floats) -> tuple[Floats, Floats, Floats]:
