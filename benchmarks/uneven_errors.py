@@ -20,8 +20,8 @@ import obliq
 from obliq import kernels
 
 
-def assays(n):
-    rng = np.random.default_rng(1)
+def assays(n, seed=1):
+    rng = np.random.default_rng(seed)
     level = rng.lognormal(2, 0.8, n)
     x_sd, y_sd = level * rng.uniform(0.02, 0.08, (2, n))
     return rng.normal(level, x_sd), rng.normal(0.2 + 1.1 * level, y_sd), x_sd, y_sd
@@ -90,11 +90,21 @@ def york():
     peer = partial(york_in_numpy, *(column.reshape(-1, 20) for column in columns))
     own = partial(obliq.fit_groups, x, y, obliq.York(x_sd=x_sd, y_sd=y_sd), by=np.arange(len(x)) // 20)
     report("York, 10,000 groups of 20", "ten NumPy iterations", *best_times(peer, own), 1)
-    for n, target in ((30, 2), (10**5, 10)):
-        x, y, x_sd, y_sd = assays(n)
-        peer = partial(odr_fit, lambda x, b: b[0] + b[1] * x, x, y, [0.0, 1.0], weight_x=x_sd**-2, weight_y=y_sd**-2)
-        times = best_times(peer, partial(obliq.fit, x, y, obliq.York(x_sd=x_sd, y_sd=y_sd)), rounds=9)
-        report(f"York, {n:,} points", "odrpack", *times, target)
+    # A tenth of sound small sets take the slower envelope by chance, so the time is the mean over many.
+    for n, count, target in ((30, 200, 2), (10**5, 1, 10)):
+        sets = [assays(n, seed) for seed in range(1, count + 1)]
+        peers = [
+            partial(odr_fit, lambda x, b: b[0] + b[1] * x, x, y, [0.0, 1.0], weight_x=x_sd**-2, weight_y=y_sd**-2)
+            for x, y, x_sd, y_sd in sets
+        ]
+        own = [partial(obliq.fit, x, y, obliq.York(x_sd=x_sd, y_sd=y_sd)) for x, y, x_sd, y_sd in sets]
+        times = best_times(*(partial(run_each, jobs) for jobs in (peers, own)))
+        report(f"York, {n:,} points", "odrpack", *(each / count for each in times), target)
+
+
+def run_each(jobs):
+    for job in jobs:
+        job()
 
 
 def resampling():
