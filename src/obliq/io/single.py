@@ -204,12 +204,12 @@ class SingleFile(FileTable):
         if labels.dtype != pl.String:
             return labels
         if self.is_text:
-            if (garbled := labels.str.contains("\ufffd", literal=True)).any():
-                index = garbled.arg_true()[0]
-                raise ObliqError(
-                    f"{self._cell(name, batch, index)}: {quoted(labels[index])} is garbled. {ENCODING_WAY_OUT}"
-                )
-            if not labels.str.len_bytes().equals(labels.str.len_chars()):  # Labels that look the same are the same.
+            if not labels.str.len_bytes().equals(labels.str.len_chars()):  # Some are not ASCII.
+                for index in labels.str.contains("\ufffd", literal=True).arg_true().head(1):
+                    raise ObliqError(
+                        f"{self._cell(name, batch, index)}: {quoted(labels[index])} is garbled. {ENCODING_WAY_OUT}"
+                    )
+                # Labels that look the same are the same.
                 labels = (
                     labels.str.normalize("NFC").str.replace_all(r"\p{Zs}", " ").str.replace_all("[\u200b\ufeff]", "")
                 )
