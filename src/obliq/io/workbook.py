@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import groupby, islice
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
 import fastexcel
 import numpy as np
@@ -28,10 +29,15 @@ class Sheet(Grid):
             self.sheet = self._choose(options.sheet)
             self._appearance = appearance_of(self._bytes, self.sheet)
             self.cells = self._load().head(options.rows.stop - 1)
-        except fastexcel.FastExcelError:
+        except (fastexcel.FastExcelError, ParseError):
             raise source.refusal(
                 "it is a damaged or password-protected workbook. Save it again as xlsx or CSV."
             ) from None
+        if not self._appearance.is_known:
+            self.notes += (
+                "Only the values of this kind of workbook are read. If it has hidden rows or percentages, save it as "
+                "xlsx first.",
+            )
         length = min(HEAD_ROWS, HEAD_CELLS // max(1, self.cells.width))
         first = list(islice((line for line in range(1, len(self.cells) + 1) if is_in_head(line, options)), length))
         last = range(max(first, default=0) + 1, len(self.cells) + 1)[-TAIL_ROWS:]

@@ -13,6 +13,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from xml.etree import ElementTree
 
+from obliq.io.ods import read_ods
+
 _CELL = rb"([A-Z]+)([0-9]+)"
 _BUILT_IN_PERCENT = ("9", "10")
 _KNOWN_ERRORS = rb"(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)<"
@@ -29,20 +31,27 @@ class Appearance:
     """The column, first row and last row of each cell that is merged downwards."""
     formulas: list[tuple[int, int]] = field(default_factory=list)
     """The column and row of each that has no stored value."""
+    is_known: bool = True
+    """It is not for the binary formats, xls and xlsb."""
+    _percent: dict[int, list[int]] = field(default_factory=dict)
     _xml: bytes = b""
     _percent_styles: frozenset[bytes] = frozenset()
 
     def percent_rows(self, column: int) -> list[int]:
         if not self._percent_styles:
-            return []
+            return self._percent.get(column, [])
         cells = re.findall(rb'<(?:\w+:)?c r="' + _letters(column) + rb'([0-9]+)"[^>]*? s="([0-9]+)"', self._xml)
         return [int(row) for row, style in cells if style in self._percent_styles]
 
 
 def appearance_of(book: bytes, sheet: str) -> Appearance:
     with suppress(zipfile.BadZipFile, KeyError, StopIteration), zipfile.ZipFile(io.BytesIO(book)) as archive:
-        return _read(archive, sheet)
-    return Appearance()  # It is another kind of workbook.
+        if "content.xml" not in archive.namelist():
+            return _read(archive, sheet)
+        with archive.open("content.xml") as content:
+            hidden, merged, percent = read_ods(content, sheet)
+        return Appearance(hidden=hidden, merged=merged, _percent=percent)
+    return Appearance(is_known=False)
 
 
 def _read(archive: zipfile.ZipFile, sheet: str) -> Appearance:
