@@ -15,6 +15,7 @@ from typing import IO, NamedTuple, TypeVar
 import numpy as np
 
 from obliq.io.cells import SHEET_ERROR, Kind, Row, kind_of
+from obliq.io.punctuation import has_plain_quotes
 from obliq.memory import reuse_freed_memory
 from obliq.threads import thread_count
 
@@ -24,7 +25,6 @@ BLOCK_BYTES = 1 << 22
 _MOST_ROWS, _MOST_CELLS = 1 << 18, 1 << 22
 _MOST_AHEAD = 4
 _STRIDE = 251
-_QUOTE = ord('"')
 
 
 class OpenQuote(Exception):
@@ -113,7 +113,7 @@ def next_block(file: IO[bytes], end: int, dialect: Dialect, width: int) -> Block
         block = block[: ends[most] + 1]
         file.seek(start + len(block) - 1)
     plain = _without_comments(block if block.endswith(b"\n") else block + b"\n", dialect)
-    if b'"' not in plain.text or _has_plain_quotes(plain.text, dialect.separator):
+    if b'"' not in plain.text or has_plain_quotes(plain.text, dialect.separator):
         return plain
     stop = file.tell()
     file.seek(start)
@@ -138,27 +138,6 @@ def as_block(rows: Iterable[Row], separator: str) -> bytes:
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
     return b"\n" + text.getvalue().encode()
-
-
-def _has_plain_quotes(block: bytes, separator: str) -> bool:
-    """Whether each pair wraps a whole cell within one line. Python's reader sees to the rest, such as 5" pipe."""
-    text = np.frombuffer(block, np.uint8)
-    quotes = np.flatnonzero(text == _QUOTE)
-    edges = np.zeros(256, bool)
-    edges[list(f'{separator}"\r\n'.encode())] = True
-    is_wrapping = edges[text[quotes[::2] - 1]].all() and edges[text[quotes[1::2] + 1]].all()
-    return bool(is_wrapping and not (np.searchsorted(quotes, np.flatnonzero(text == ord("\n"))) % 2).any())
-
-
-def widest_row(block: bytes, separator: str, least: int) -> int:
-    """How many cells it has, or `least` if that is more."""
-    mark = separator.encode()
-    marks = block.translate(None, bytes(set(range(256)) - set(mark + b'"\n'))).replace(b'""', b"")
-    if b'"' in marks:
-        marks = re.sub(rb'"[^"]*"', b"", marks)
-    while (at := marks.find(mark * least)) >= 0:
-        least = marks.index(b"\n", at) - at + 1
-    return least
 
 
 def map_ahead(parse: Callable[[Block], T], blocks: Iterable[Block]) -> Iterator[T]:

@@ -13,12 +13,13 @@ import numpy as np
 import polars as pl
 
 from obliq.errors import ObliqError
-from obliq.io.blocks import BLOCK_BYTES, Block, OpenQuote, Record, as_block, map_ahead, next_block, records, widest_row
+from obliq.io.blocks import BLOCK_BYTES, Block, OpenQuote, Record, as_block, map_ahead, next_block, records
 from obliq.io.body import COMMENT, COMMENTED_OUT, HEAD_ROWS, TAIL_ROWS, Batch
 from obliq.io.cells import Kind, Row, filled_width, kind_of, kinds_at, label_of
 from obliq.io.dialect import find_dialect, holds_a_point
 from obliq.io.grid import Grid, is_in_head, with_commented_header
 from obliq.io.options import NO_END, Options
+from obliq.io.punctuation import widest_row
 from obliq.io.source import LONGEST_LINE, Source
 from obliq.io.spaced import Spacing
 
@@ -147,7 +148,7 @@ class Delimited(Grid):
         """Its rows, with their lines counted from 0, and how many lines it has."""
         width, text = len(self.names), block.text
         # Polars refuses a wide row by itself, but only if it reads every column.
-        cells = width if floats and len(columns) == width else widest_row(text, self.separator, width)
+        cells = width if floats and len(columns) == width else max(widest_row(text, self.separator), width)
         if cells > width + _MOST_SPARE:  # Some spreadsheets pad every row to 16,384 cells.
             rows = ([*row[:width], *filter(None, [label_of(row[width:])])] for row in self._rows_of(text))
             text, cells = as_block(rows, self.separator), width + 1
