@@ -81,6 +81,19 @@ def test_groups(rng, tmp_path, streamed, method, interval, suffix):
     assert_same(found, obliq.fit_groups("x", "y", method, "key", data=frame, interval=interval), rel=1e-6)
 
 
+@pytest.mark.parametrize(("room", "passes"), [(10**9, 1), (30_000, 2), (0, 2)])
+def test_groups_are_read_again_only_if_they_cannot_be_kept(rng, tmp_path, streamed, monkeypatch, room, passes):
+    """The middle room holds the numbers, and is overrun by the long keys."""
+    monkeypatch.setattr("obliq.data.streaming._KEPT_BYTES", room)
+    x = rng.normal(size=400)
+    frame = pl.DataFrame({"x": x, "y": x + rng.normal(size=400), "key": ["a" * 9000, "b" * 9000] * 200})
+    folder, labels = in_files(frame, tmp_path / "parts", "parquet"), set()
+    with obliq.report_progress(lambda label, *_: labels.add(label)):
+        found = obliq.fit_groups("x", "y", "orthogonal", "key", data=folder)
+    assert sum(label.startswith("Reading") for label in labels) == passes
+    assert_same(found, obliq.fit_groups("x", "y", "orthogonal", "key", data=frame))
+
+
 def test_a_wild_point_in_one_part(frame, tmp_path, streamed):
     frame = pl.concat([frame, pl.DataFrame({"x": [1e15], "y": [3e15], "n": [1]})])
     found = obliq.fit("x", "y", "orthogonal", data=in_files(frame, tmp_path / "parts", "parquet"))

@@ -36,6 +36,8 @@ class Grouping(NamedTuple):
 
     def places_in(self, keys: pl.DataFrame) -> Indexes:
         """Where each of these groups is among more of them."""
+        if self.keys.equals(keys):
+            return np.arange(len(keys))
         own, every = (as_text(frame).rename(lambda name: f"key {name}") for frame in (self.keys, keys))
         every = every.with_row_index()
         found = own.cast(every.drop("index").schema).join(every, own.columns, how="left", maintain_order="left")[

@@ -19,13 +19,17 @@ T = TypeVar("T")
 
 FAN_IN = 4
 # Merging a group costs as much as several rows, so a part is made longer where there are many groups.
-_ROWS_PER_GROUP = 4
+# Up to a length that takes little memory, it is made longer still.
+_LEAST_ROWS_PER_GROUP, _ROWS_PER_GROUP, _SHORT_PART = 4, 64, 1 << 20
 
 # This holds the Dask client whose workers read the files, or None if this process reads them.
 file_readers: ContextVar[Any] = ContextVar("obliq_file_readers", default=None)
 
 
 class Parts(ABC):
+    is_read_again = False
+    """Set by a caller who knows that there will be a second pass."""
+
     def __init__(self, selection: Selection) -> None:
         self.selection, self.variables = selection, selection.variables
         self.memo: dict[str, Any] = {}
@@ -53,7 +57,8 @@ def samples_of(table: "FileTable", selection: Selection) -> Iterator[Sample]:
         if rows >= enough:
             found = joined(waiting) if len(waiting) > 1 else waiting.pop()
             yield (sample := selection.sample(replace(found, notes=())))
-            rows, enough = 0, 0 if sample.grouping is None else _ROWS_PER_GROUP * len(sample.grouping.keys)
+            n_groups = 0 if sample.grouping is None else len(sample.grouping.keys)
+            rows, enough = 0, max(_LEAST_ROWS_PER_GROUP * n_groups, min(_ROWS_PER_GROUP * n_groups, _SHORT_PART))
     yield selection.sample(joined(waiting) if waiting else Columns(none, notes))
 
 

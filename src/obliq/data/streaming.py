@@ -1,6 +1,7 @@
 """Whether rows come into memory, or are passed over in a large file or on a cluster."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from obliq.data.gather import Selection, is_distributed
@@ -17,7 +18,7 @@ T = TypeVar("T")
 
 # A file with fewer rows than this is read whole, not in pieces.
 FEWEST_STREAMED_ROWS = 1 << 21
-# Parsing text takes far longer than a pass, so up to this much is kept for the next pass.
+# Parsing text or numbering keys takes far longer than a pass, so up to this much is kept for the next pass.
 _KEPT_BYTES = 350_000_000
 
 
@@ -29,11 +30,20 @@ class _FileParts(Parts):
         self.kept: list[Sample] | None = None
 
     def fold(self, work: Callable[[Sample], T], merge: Callable[[list[T]], T]) -> T:
-        names = [name for some in self.selection.wanted for name in some]
-        # Groups are not kept, since their keys have no known size.
-        if self.table.is_text and not self.selection.keys and 8 * self.table.estimated_rows * len(names) <= _KEPT_BYTES:
-            self.kept = self.kept or list(self._read())
-        return fold_in_order(map(work, numbered(self.kept or self._read())), merge)
+        return fold_in_order(map(work, numbered(self.kept or self._read_and_keep())), merge)
+
+    def _read_and_keep(self) -> Iterable[Sample]:
+        samples, room = self._read(), _KEPT_BYTES - 8 * self.table.estimated_rows * sum(map(len, self.selection.wanted))
+        is_wanted = self.is_read_again if self.selection.keys else self.table.is_text
+        if self.passes or not is_wanted or room < 0:
+            return samples
+        kept = []
+        for sample in samples:
+            kept.append(sample)
+            if sample.grouping and (room := room - int(sample.grouping.keys.estimated_size())) < 0:
+                return chain(iter(kept), samples)
+        self.kept = kept
+        return kept
 
     def _read(self) -> Iterator[Sample]:
         reuse_freed_memory()

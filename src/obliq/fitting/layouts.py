@@ -55,9 +55,10 @@ class Groups(Layout):
 class GroupsInParts(Layout):
     """One block, since each further pass reads all the parts."""
 
-    def __init__(self, parts: Parts, with_ends: bool) -> None:
+    def __init__(self, parts: Parts, needs_rows: bool, with_ends: bool) -> None:
         from obliq.data.keys import from_text
 
+        parts.is_read_again = needs_rows
         found, keys, self.n_keyless, notes, n_omitted = summaries_of_parts(parts, with_ends)
         assert keys is not None
         self.variables, self.keys = parts.variables._replace(notes=notes), keys

@@ -111,7 +111,7 @@ def fit_groups(
     rows = read_rows(x, y, job.method, request, data=data, log=log, missing=missing, by=by, **columns)
     job.method.check(rows.variables, as_anchor(through, rows.variables.scales))
     layout = (
-        GroupsInParts(rows, job.method.needs_ends)
+        GroupsInParts(rows, job.needs_rows, job.method.needs_ends)
         if isinstance(rows, Parts)
         else Groups(rows, job.needs_rows or job.method.needs_ends)
     )
