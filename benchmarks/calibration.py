@@ -10,11 +10,10 @@ from pathlib import Path
 import obliq
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "helpers"))
-from simulated_calibration import ERRORS, rates
+from simulated_calibration import ERRORS, FALLING, rates
 
 # The levels, the readings of each, and the step to which readings are rounded.
-# The constants of the error model were fitted to the first four designs. Its rule for single readings came from the
-# eighth, and the others are checks.
+# The constants of the error model were chosen with the first nine designs in view. The last three are checks.
 DESIGNS = {
     "1, 2, 5 … 50": ([1, 2, 5, 10, 20, 50], 3, 0),
     "1, 2, 3 … 6": ([1, 2, 3, 4, 5, 6], 3, 0),
@@ -25,14 +24,17 @@ DESIGNS = {
     "1, 20, 40 … 100": ([1, 20, 40, 60, 80, 100], 3, 0),
     "1, 2, 4 … 128, once each": ([1, 2, 4, 8, 16, 32, 64, 128], 1, 0),
     "0, 1, 3 … 100, rounded to 0.25": ([0, 1, 3, 10, 30, 100], 3, 0.25),
+    "0, 0.5, 1.5 … 40, once each": ([0, 0.5, 1.5, 4, 8, 15, 25, 40], 1, 0),
+    "2, 5, 10 … 80, twice each, rounded to 0.4": ([2, 5, 10, 20, 40, 60, 80], 2, 0.4),
+    "5, 10, 15 … 25, four times": ([5, 10, 15, 20, 25], 4, 0),
 }
 
 
 def main(runs: int, method: obliq.Method | None) -> None:
-    print("Coverage at the lowest and top standard, blanks detected, detection at the limit, false alarms, width (%)")
-    for seed, ((name, (levels, repeats, step)), error) in enumerate(product(DESIGNS.items(), ERRORS)):
+    print("Coverage at the lowest and top standard, blanks detected, detection at the limit, false alarms, widths (%)")
+    for seed, ((name, (levels, repeats, step)), error) in enumerate(product(DESIGNS.items(), [*ERRORS, *FALLING])):
         found = rates(levels, repeats, error, runs, method, step, seed)
-        print(f"{name:32}{error:14}", *(f"{value:6.1f}" for value in found), flush=True)
+        print(f"{name:42}{error:17}", *(f"{value:6.1f}" for value in found), flush=True)
 
 
 if __name__ == "__main__":

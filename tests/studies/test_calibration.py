@@ -98,7 +98,8 @@ def test_covariance_under_chosen_weights_is_near_that_of_the_named_ones(rng):
 
 def test_weights_are_chosen_and_explained(even, relative):
     assert calibrate(LEVELS, even).to_dict()["unknowns"] == []
-    assert calibrate(LEVELS, even, unknowns=99).unknowns == calibrate(LEVELS, even, "y-on-x", 99).unknowns
+    alike = 40 * LEVELS + np.tile([-3, 1, 2], 6)
+    assert calibrate(LEVELS, alike, unknowns=99).unknowns == calibrate(LEVELS, alike, "y-on-x", 99).unknowns
     study = calibrate(LEVELS, relative)
     assert (study.weights, study.fit.parameters) == ("1/x2", {"weights": "1/x2"})
     assert "grows about in proportion to x" in study.weights_reason
@@ -324,6 +325,12 @@ def test_errors_that_unknowns_share_are_propagated(rng, settings):
     assert widths == pytest.approx(2 * 1.96 * np.sqrt(np.diag(expected)), rel=2e-3)
 
 
+def test_many_unknowns_are_read_as_each_is_alone(relative):
+    readings = [[value] * (1 + k % 3) for k, value in enumerate(np.linspace(0, 2500, 601))]
+    many, few = (calibrate(LEVELS, relative, unknowns=each).unknowns for each in (readings, readings[::100]))
+    assert np.array([*map(numbers, many[::100])]) == pytest.approx(np.array([*map(numbers, few)]), rel=1e-9)
+
+
 def test_an_unknown_without_a_reading_has_no_numbers(even):
     study = calibrate(LEVELS, even, "y-on-x", {"lost": NAN, "a": 100, "b": 200})
     assert np.isnan(numbers(study.unknowns[0])).all()
@@ -331,7 +338,7 @@ def test_an_unknown_without_a_reading_has_no_numbers(even):
 
 
 def test_single_readings_whose_scatter_grows_are_covered_at_the_top():
-    assert rates([0, 1, 2, 5, 10, 20, 50], 1, "√x", 200).covers_top > 90
+    assert rates([0, 1, 2, 5, 10, 20, 50], 1, "√x", 200).covers_top > 93
 
 
 @pytest.mark.parametrize("weights", ["1/x", np.ones(18)])

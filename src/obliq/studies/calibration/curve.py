@@ -23,9 +23,10 @@ from obliq.studies.calibration.noise import AveragedNoise, FittedNoise, Noise, h
 from obliq.studies.calibration.rows import with_weights
 from obliq.studies.calibration.weights import EVEN, POWERS, choose_weights, ruled_weights
 
-# The scatter is not taken as even if that at the top is likely to be the first number times the common one, or that at
-# 0 the second number times that at the top.
-_RISE, _FALL = 1.25, 1.5
+# The scatter is not taken as even if that at the top is likely to be this many times the common one.
+_RISE = 1.25
+# No reading is taken to scatter less than the common scatter, unless that at 0 is this many times that at the top.
+_FALL = 2.0
 _SHARED_ERROR = (
     "Some standards have the same x, and its error is taken as independent between them. If they are readings of one "
     "solution they share that error, and the uncertainties are too small: give their mean as one row, or use gls."
@@ -116,11 +117,10 @@ def _even(design: Design, fit: Fit, reason: str, is_chosen: bool) -> Curve:
     )
     if is_chosen:
         at_zero, at_top = (averaged := AveragedNoise.of(design, ones)).reading_sd(np.array([0.0, design.x.max()]))
-        if at_zero > _FALL * at_top:
-            reason = (
-                "They fit best of the three, but the scatter seems to fall with y, which the uncertainties allow for."
-            )
-            return Curve(fit, design, ones, EVEN, reason, averaged, averaged, _basis(design, averaged))
+        if at_zero > at_top:
+            reason = "They fit best of the three, but the scatter may fall with y, which the uncertainties allow for."
+            noise = averaged if at_zero > _FALL * at_top else AveragedNoise.of(design, ones, sd)
+            return Curve(fit, design, ones, EVEN, reason, noise, noise, _basis(design, noise))
         if at_top > _RISE * sd:
             reason += " The top standards may still scatter more, which the uncertainties allow for."
             wider = AveragedNoise.of(design, ones, sd)

@@ -35,8 +35,8 @@ def lower_limits(noise: Noise, of_unknowns: Noise, slope: float, level: float, t
         return critical + t_quantile(2 * level - 1, noise.spread(x)[1]) * sd / abs(slope)
 
     def least_quantified(x: Any) -> Any:
-        margins = (t_quantile(level, df) * sd for sd, df in (noise.spread(x), of_unknowns.spread(x)))
-        return np.maximum(*margins) / abs(slope) / _RELATIVE_UNCERTAINTY
+        spreads = (each.spread(x) for each in ([noise] if noise is of_unknowns else [noise, of_unknowns]))
+        return np.max([t_quantile(level, df) * sd for sd, df in spreads], axis=0) / abs(slope) / _RELATIVE_UNCERTAINTY
 
     farthest = _FARTHEST * max(top, critical)
     detection = _first_reached(least_detected, critical, farthest)

@@ -24,7 +24,9 @@ _PRIOR_OF_POWER = {0.0: 40, 1.0: 4}
 _PRIOR_OF_FLOORS = np.full(8, 1.5)
 _PRIOR_OF_DIPS = 1.75 * 1.4 ** np.arange(8)
 # This is for a constant CV of readings that fall toward 0 as x rises.
-_PRIOR_OF_FALL = 30
+_PRIOR_OF_FALL = 60
+# Under even weights the textbook's scatter is a floor, which keeps even errors covered. So they count only this much.
+_EVEN_UNDER_EVEN = 0.5
 # Blanks let the estimate err both ways too, so with them the dips count only this much.
 _DIPS_WITH_BLANKS = 0.15
 # This share of the spread between the curves is taken from the degrees of freedom.
@@ -34,6 +36,8 @@ _BLANK_LEVELS = (1, 0.3, 0.1, 0.03)
 # Falling readings keep at least this share of their scatter.
 _LEAST_LEFT = 0.1
 _LEAST_PROBABILITY = 1e-5
+# So many x under every curve stay in the processor's cache.
+_AT_A_TIME = 500
 
 
 class Noise(ABC):
@@ -100,11 +104,15 @@ class VarianceCurves(NamedTuple):
 
     def __call__(self, x: Any) -> Floats:
         """With an axis for the curves after those of x."""
-        x = np.maximum(np.asarray(x)[..., None], self.least)
-        level = np.minimum(np.maximum(x, self.start), self.top)
-        inside = (level / self.top) ** self.power * (1 + (self.knee / level) ** 2) ** self.bend
-        inside = inside * (1 - self.fall * np.minimum(x / self.top, 1)) ** 2
-        return inside * (x / level) ** np.where(x < level, 2, np.minimum(self.power, 2))  # type: ignore[no-any-return]
+        x = np.maximum(x, self.least.min())[..., None]
+        # Powers are slow, so both are taken at once, from one logarithm for each x.
+        log_x, log_top = np.maximum(np.log(x), np.log(self.least)), np.log(self.top)
+        log_level = np.minimum(np.maximum(log_x, np.log(self.start)), log_top)
+        beyond = log_x - log_level
+        power = self.power * (log_level - log_top) + np.minimum(2 * beyond, np.minimum(self.power, 2) * beyond)
+        knee = 1 + (self.knee / np.minimum(np.maximum(x, self.start), self.top)) ** 2
+        left = 1 - self.fall * np.minimum(np.maximum(x, self.least) / self.top, 1)
+        return np.exp(power) * np.where(self.bend < 0, 1 / knee, knee) * left**2  # type: ignore[no-any-return]
 
 
 def _curves(design: Design) -> tuple[VarianceCurves, Floats]:
@@ -156,6 +164,8 @@ class AveragedNoise(Noise):
         """For the line that these weights give."""
         judged = telling(design)
         curves, priors = _curves(judged)
+        if not np.ptp(weights):
+            priors = priors * np.where(curves.power + curves.fall == 0, _EVEN_UNDER_EVEN, 1.0)
         likelihoods, scales = judged.likelihood(1 / curves(judged.x).T)
         odds = priors * np.exp(np.minimum(likelihoods - likelihoods[priors > 0].max(), 0))
         kept = odds > _LEAST_PROBABILITY * odds.sum()
@@ -174,6 +184,11 @@ class AveragedNoise(Noise):
         return np.exp(np.log(self._reading_variances(x)) @ self.probabilities / 2)
 
     def spread(self, x: Any, repeats: Any = 1) -> tuple[Any, Any]:
+        if np.size(x) > _AT_A_TIME:
+            count = math.ceil(np.size(x) / _AT_A_TIME)
+            parts = (np.array_split(each.ravel(), count) for each in np.broadcast_arrays(x, repeats))
+            sd, df = np.hstack([*map(self.spread, *parts)]).reshape(2, *np.shape(x))
+            return sd, df
         logs = np.log(self._variances(x, repeats))
         mean = logs @ self.probabilities
         doubt = (logs - mean[..., None]) ** 2 @ self.probabilities

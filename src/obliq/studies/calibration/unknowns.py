@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from obliq.arrays import Floats, Indexes
+from obliq.arrays import Floats
 from obliq.core.fieller import margins_in_x
 from obliq.data.sample import Sample
 from obliq.data.scales import Scale
@@ -32,10 +32,10 @@ class Repeats(NamedTuple):
     """The readings of one unknown, in the units of the line."""
 
     name: str
-    y: Floats
+    y: list[float]
     stated_sd: float = math.nan
     """The root mean square of their errors, if the table gives them."""
-    rows: Indexes | None = None
+    rows: list[int] | None = None
     """Which of the run's readings they are."""
 
 
@@ -49,14 +49,15 @@ def in_table(run: Run, method: Method, error_factor: float | None) -> list[Repea
         readings.refuse_rows(y <= 0, "y", "not positive", "It has no logarithm. Leave the row out with `omit`.")
     errors = error_factor * scale.forward_sd(_stated_errors(readings, y, method), y) if error_factor else y * np.nan
     members: dict[object, list[int]] = {}
+    is_read = (~np.isnan(y)).tolist()
     for index, (name, row) in enumerate(zip(run.ids, run.rows.tolist(), strict=True)):
-        if name is not None or not np.isnan(y[index]):
+        if name is not None or is_read[index]:
             members.setdefault(name or row, []).append(index)
-    y, found = scale.forward(y, "y"), []
+    values, variances, rows, found = scale.forward(y, "y").tolist(), (errors**2).tolist(), places.tolist(), []
     for indexes in members.values():
-        read = [index for index in indexes if not np.isnan(y[index])]
-        stated = math.sqrt(np.mean(errors[read] ** 2)) if read else math.nan
-        found.append(Repeats(run.name(indexes[0]), y[read], stated, places[read]))
+        read = [index for index in indexes if is_read[index]]
+        stated = math.sqrt(sum(variances[k] for k in read) / len(read)) if read else math.nan
+        found.append(Repeats(run.name(indexes[0]), [values[k] for k in read], stated, [rows[k] for k in read]))
     return found
 
 
@@ -87,7 +88,7 @@ def as_given(unknowns: Any, scale: Scale) -> list[Repeats]:
         y = np.atleast_1d(scale.forward(readings, f"`unknowns` ({name})"))
         if y.ndim > 1 or np.isinf(y).any():
             raise ObliqError(f"`unknowns` ({name}) must be a finite reading, or a list of its replicates.")
-        found.append(Repeats(name, y[~np.isnan(y)]))
+        found.append(Repeats(name, y[~np.isnan(y)].tolist()))
     return found
 
 
@@ -100,7 +101,8 @@ def read_back(
     if not given:
         return (), Shared(*[np.empty((0, 0))] * 3)
     counts, line, scales = np.array([len(each.y) for each in given]), fit._line, fit._scales
-    means = np.array([each.y.sum() for each in given]) / counts
+    owners, readings = np.repeat(np.arange(len(given)), counts), np.array([y for each in given for y in each.y])
+    means = np.bincount(owners, readings, len(given)) / counts
     x = line.x_at(means)
     # A reading with an error of its own counts as the number of ordinary readings that would be as precise.
     usual, stated = noise.reading_sd(x), np.array([each.stated_sd for each in given])
@@ -120,7 +122,7 @@ def read_back(
     left, right = margins_in_x(x, line.slope, fit.slope_ci, margins)
     band = band_on(scales.x, x, left, right, se)
 
-    squares = np.array([((each.y - mean) ** 2).sum() for each, mean in zip(given, means, strict=True)])
+    squares = np.bincount(owners, (readings - means[owners]) ** 2, len(given))
     ratio = squares / (counts - 1) / (usual**2 * counts / repeats)
     disagree = fdtrc(counts - 1, np.minimum(df, 1e9), ratio) < _DISAGREEMENT
     numbers = np.array([scales.y.back(means), band.value, band.se, band.low, band.high]).T.tolist()
