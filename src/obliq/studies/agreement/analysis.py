@@ -16,8 +16,8 @@ from obliq.studies.agreement.bias import ANOTHER_RATIO, BiasCurve
 from obliq.studies.agreement.correlation import UNRELATED, are_related
 from obliq.studies.agreement.dependence import find_dependence
 from obliq.studies.agreement.errors import Chosen, choose_errors
-from obliq.studies.agreement.findings import Bias, ErrorRatio, Linearity, Plotted, Replicates, TotalError, Verdict
-from obliq.studies.agreement.linearity import is_in_order_of_level, linearity_test
+from obliq.studies.agreement.findings import Bias, ErrorRatio, Linearity, Plotted, Replicates, Test, TotalError, Verdict
+from obliq.studies.agreement.linearity import cusum, is_in_order_of_level, linearity_test
 from obliq.studies.agreement.listing import censored_rows
 from obliq.studies.agreement.outliers import FEWEST_SCREENED, find_outliers, most_sought
 from obliq.studies.agreement.ratio import Leeway
@@ -55,7 +55,7 @@ class Judgement(NamedTuple):
     banded: Fit
     finer: Fit | None
     curve: BiasCurve
-    linearity: Linearity
+    linearity: Test
     is_related: bool
 
 
@@ -140,7 +140,7 @@ def analyse(samples: Samples, plan: Plan) -> Agreement:
         ratio_limits=limits.ratio_limits(samples, dependence, level),
         regression_limits=limits.regression_limits(samples, level),
         percentile_limits=limits.percentile_limits(samples, level),
-        linearity=linearity,
+        linearity=Linearity(linearity.p_value, linearity.significant, *cusum(samples)),
         outliers=tuple(outliers.values()),
         replicates=Replicates(samples.x.repeatability(), samples.y.repeatability()) if samples.has_replicates else None,
         excluded=samples.excluded,

@@ -12,7 +12,7 @@ from obliq.methods.median.methods import PassingBablok
 from obliq.methods.request import Request
 from obliq.studies.agreement.correlation import centred_ranks
 from obliq.studies.agreement.dependence import Dependence
-from obliq.studies.agreement.findings import Linearity
+from obliq.studies.agreement.findings import Test
 from obliq.studies.agreement.rounding import NEGLIGIBLE
 from obliq.studies.agreement.samples import Samples
 from obliq.studies.agreement.scatter import FARTHEST_SCORE
@@ -29,7 +29,7 @@ _IN_ORDER = 0.9
 _NEIGHBOURS_Z = 2.3
 
 
-def linearity_test(samples: Samples, dependence: Dependence | None, request: Request) -> Linearity:
+def linearity_test(samples: Samples, dependence: Dependence | None, request: Request) -> Test:
     """The statistic is the largest correlation of the residuals with a parabola, a cubic or a kink.
 
     Its p-value comes from shuffling the residuals. If samples depend on each other, it comes from turning whole sets
@@ -44,7 +44,7 @@ def linearity_test(samples: Samples, dependence: Dependence | None, request: Req
             p_value = max(_p_value(samples, samples.mean + share * scores * sd, scores, dependence, request), p_value)
             if not p_value <= 1 - request.level:
                 break
-    return Linearity(p_value, None if math.isnan(p_value) else p_value <= 1 - request.level + 1e-12, *_cusum(samples))
+    return Test(p_value, None if math.isnan(p_value) else p_value <= 1 - request.level + 1e-12)
 
 
 def _p_value(samples: Samples, level: Floats, scores: Floats, dependence: Dependence | None, request: Request) -> float:
@@ -59,7 +59,7 @@ def _p_value(samples: Samples, level: Floats, scores: Floats, dependence: Depend
         # The statistic has one distribution at any size, so part of a large study will do.
         some = slice(None, None, 1 + len(rows) // _MOST_SHUFFLED)
         shuffled = generator.permuted(np.tile(scores[some], (draws, 1)), axis=1) / (scores[some].std() or 1.0)
-        drawn = shuffled @ _bends(level[some], sd[some]).T
+        drawn = shuffled @ (bends if some.step == 1 else _bends(level[some], sd[some])).T
     else:
         labels = dependence.in_at_least(_FEWEST_BLOCKS).select(rows).labels % _MOST_SETS
         if 0.5 ** labels.max() > alpha:  # So few clusters can be turned over in too few ways ever to reject.
@@ -108,7 +108,7 @@ def is_in_order_of_level(samples: Samples, dependence: Dependence) -> bool:
     return bool(abs(places @ levels) > _IN_ORDER * np.linalg.norm(places) * np.linalg.norm(levels))
 
 
-def _cusum(samples: Samples) -> tuple[float, int, int]:
+def cusum(samples: Samples) -> tuple[float, int, int]:
     """Passing and Bablok's largest running sum along their line, and the numbers of points above and below it."""
     x, y, negligible = samples.x.mean, samples.y.mean, NEGLIGIBLE * samples.size
     try:

@@ -1,5 +1,6 @@
 """How differences depend on the level: a resistant line through them, and their spread about it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,12 @@ class Scatter(NamedTuple):
     def scores(self) -> Floats:
         """The residuals in SDs, and cut off, so that an outlier does not pass for a curve."""
         return np.clip(self.residuals / self.sd, -FARTHEST_SCORE, FARTHEST_SCORE)
+
+
+def median(values: Floats) -> float:
+    """NumPy's own spends ten times as long on its checks, and a plan takes thousands."""
+    middle = [(len(values) - 1) // 2, len(values) // 2]
+    return float(np.partition(values, middle)[middle].sum()) / 2
 
 
 def weighted_line(level: Floats, values: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -55,16 +62,18 @@ def variances_about_zero(level: Floats, sizes: Floats) -> Floats:
 def resistant_sd(values: Floats, shape: Floats, least: float) -> Floats:
     """The multiple of `shape` that is the root mean square of the values within 3 SDs of 0, but never below `least`."""
     scaled = np.abs(values / shape)
-    scale = 1.4826 * float(np.median(scaled))
+    scale, floor = 1.4826 * median(scaled), least / shape
     for _ in range(5):
+        inside, before = scaled[scaled <= 3 * np.maximum(scale, floor)], scale
         # A normal variable that is cut off at 3 SDs keeps 0.9866 of its SD.
-        scale = float(np.sqrt(np.mean(scaled[scaled <= 3 * np.maximum(scale, least / shape)] ** 2))) / 0.9866
+        if (scale := math.sqrt(inside @ inside / len(inside)) / 0.9866) == before:
+            break
     return np.maximum(scale * shape, least)
 
 
 def _resistant_fit(level: Floats, values: Floats, relative: Floats, least_sd: float) -> tuple[Floats, Floats]:
     """The residuals, and their variances up to a factor."""
-    squares, mixes = (level / (float(np.median(np.abs(level))) or 1.0)) ** 2, _MIXES[:, None]
+    squares, mixes = (level / (median(np.abs(level)) or 1.0)) ** 2, _MIXES[:, None]
     kept = some = np.argsort(level)[:: 1 + len(level) // _MOST_USED]
     for tail_df in (1, _TAIL_DF):
         candidates = (1 - mixes + mixes * squares[kept]) * relative[kept]
@@ -79,11 +88,17 @@ def _resistant_fit(level: Floats, values: Floats, relative: Floats, least_sd: fl
 
 
 def _fit(level: Floats, values: Floats, variances: Floats, tail_df: int) -> tuple[Floats, Floats]:
-    """The weights of the values and −2·log likelihood, for each row of variances, by the EM algorithm."""
-    weights = np.ones_like(variances)
+    """The weights of the values and −2·log likelihood, for each row of variances, by EM. The levels are in order."""
+    # Weight gathers on the low levels, so sums about the middle sample keep their digits where those about the mean
+    # would not. One product of matrices then gives every row its line.
+    run, rise = level - level[len(level) // 2], values - values[len(level) // 2]
+    powers = np.array([np.ones(len(run)), run, rise, run * run, run * rise])
+    weights, precisions, ones = np.ones_like(variances), 1 / variances, powers[0]
     for _ in range(_ROUNDS):
-        residuals = weighted_line(level, values, weights / variances)[0]
-        squares = residuals * residuals / variances
-        scale = (weights * squares).sum(axis=-1, keepdims=True) / weights.sum(axis=-1, keepdims=True) + 1e-28
-        weights = 1 / (tail_df + squares / scale) * (tail_df + 1)
+        sums = powers @ (weights * precisions).T
+        mean_run, mean_rise, square, product = sums[1:] / sums[0]
+        slope = (product - mean_run * mean_rise) / np.maximum(square - mean_run * mean_run, 1e-300)
+        squares = (rise - np.array([mean_rise - slope * mean_run, slope]).T @ powers[:2]) ** 2 * precisions
+        scale = ((weights * squares) @ ones / (weights @ ones) + 1e-28)[:, None]
+        weights = (tail_df + 1) * scale / (tail_df * scale + squares)
     return weights, (np.log(scale * variances) - (tail_df + 1) * np.log(weights)).sum(axis=-1)
