@@ -82,6 +82,10 @@ DESIGNS = {
     ),
     "other: slight root, CV 3 %": Study(50, skewed(100, 0.7), lambda t: 1.2 * np.sqrt(t), 110, **CV),
     "other: slight wave": Study(80, even(20, 400), lambda t: 6 + np.sin(t / 70), 110, sd=(2, 2)),
+    "other: slight S": Study(100, even(0, 100), lambda t: 5 + 0.9 * np.tanh((t - 50) / 8), 68, sd=(1.5, 1.5)),
+    "other: slight kink, at its corner": Study(
+        60, even(10, 200), lambda t: 8 - 0.06 * np.maximum(t - 150, 0), 150, sd=(2, 2)
+    ),
 }
 
 

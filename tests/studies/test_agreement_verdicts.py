@@ -54,6 +54,14 @@ def test_a_curve_too_slight_to_be_found_seldom_passes_a_bias_beyond_the_limit(rn
     assert "The interval would then be" in words(held)
 
 
+def test_a_slight_s_withholds_a_pass_that_the_line_would_give():
+    """At the crest of this wave, a parabola hardly moves the bias."""
+    level = np.linspace(20, 400, 80)
+    half = (6 + np.sin(level / 70)) / 2 + np.resize([2, -2, -0.7, 0.7], 80)
+    (bias,) = agreement(level - half, level + half, "deming", at=107, allowable=7.8).bias
+    assert bias.high < 7.8 < bias.if_curved[1]
+
+
 def test_a_drift_is_shown_to_the_reader(rng):
     x, y = (values[:, 0] for values in Design(n=100, sd=1).draw(rng))
     assert 'data-figure="series"' not in agreement(x, y).to_html()

@@ -6,16 +6,26 @@ import pytest
 
 import obliq
 from obliq.studies.planning import plan_agreement
+from obliq.studies.planning.trials import Trials
 
 
-def test_the_size_is_that_of_theory_where_a_curve_would_not_move_the_bias():
-    """That is one SD of the levels from the middle, where the bias has twice the variance of the mean difference.
+def test_the_chance_is_that_of_theory():
+    """In the middle of an even range, a parabola has 9/4 of the line's variance. A pass costs 3/4 of that excess.
 
-    The differences have an SD of 5, so a margin of 2 needs 2·((1.96 + 0.84)·5/2)² + 2 = 100.
+    The differences have an SD of 5, so a margin of 2 needs (1 + 15/16)·((1.96 + 0.84)·5/2)² + 2 = 97.
     """
-    plan = plan_agreement((0, 200), 158, 6, sd=(3, 4), bias=4, chance=0.8, method="deming", simulations=100)
-    assert 82 <= plan.n <= 137
-    assert (plan.chance >= 0.8, plan.lam) == (True, 1.78)
+    plan = plan_agreement((0, 200), 100, 6, sd=(3, 4), bias=4, n=97, method="deming", simulations=150)
+    assert plan.chance == pytest.approx(0.8, abs=0.07)
+    assert plan.lam == 1.78
+
+
+@pytest.mark.parametrize("size", [25, 700])
+def test_the_search_finds_where_a_known_chance_is_reached(monkeypatch, size):
+    """The chance is Φ(2.8·√(n/size) − 1.96), which is 0.8 at that size."""
+    monkeypatch.setattr(Trials, "_passes", lambda self, n: self.rng.normal() < 2.8 * (n / size) ** 0.5 - 1.96)
+    plan = plan_agreement((0, 200), 100, 6, sd=3, chance=0.8)
+    assert 0.9 * size <= plan.n <= 1.25 * size
+    assert plan.chance >= 0.8
 
 
 @pytest.mark.parametrize(

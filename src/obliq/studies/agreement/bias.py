@@ -80,7 +80,7 @@ class BiasCurve:
             bent = bent if nearby else self._neighbourhoods.with_bend(at, value, low, high)
         verdict, reason = (None, None) if limit is None else self._verdict(at, low, high, limit, nearby, bent)
         is_short = reason in (STRADDLES, ANOTHER_RATIO, BENT) and not nearby and is_inside
-        needed = self._needed(at, value, bent if reason == BENT else (low, high), limit) if limit and is_short else None
+        needed = self._needed(at, value, (high - low) / 2, limit) if limit and is_short else None
         per_level = 100 / abs(at) if at else math.nan
         return Bias(
             at=at,
@@ -148,11 +148,13 @@ class BiasCurve:
         _, low, high = self.fit.bias(at)
         return bool(high - low <= NEGLIGIBLE * self.samples.size)
 
-    def _needed(self, at: float, value: float, interval: Limits, limit: float) -> int | None:
+    def _needed(self, at: float, value: float, margin: float, limit: float) -> int | None:
         """How many samples would most likely clear the limit, if the bias is as it seems. Margins go as 1/√n."""
         least, most = (value + change for change in self.leeway.at(at))
         gap = max(limit - max(most, -least), max(least, -most) - limit)
         if gap <= (self.samples.step / 2 if self.is_from_ranks else 0.0):
             return None
-        margin = (interval[1] - interval[0]) / 2 * (1 + POWER_Z / t_quantile(self.fit.level, math.inf))
-        return rounded_up(self.fit.n * (margin / gap) ** 2, self.fit.n)
+        z = t_quantile(self.fit.level, math.inf)
+        # Only a pass has to hold for a slight curve too.
+        se = math.hypot(margin / z, self._neighbourhoods.usual_bend_se(at, value) if abs(value) < limit else 0.0)
+        return rounded_up(self.fit.n * ((z + POWER_Z) * se / gap) ** 2, self.fit.n)

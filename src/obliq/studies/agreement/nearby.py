@@ -1,6 +1,7 @@
-"""What the samples say of the bias at a level if the line does not hold: those near it, or a parabola through all."""
+"""What the samples say of the bias at a level if the line does not hold: those near it, or a curve through all."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +13,7 @@ from obliq.fitting.result import Fit
 from obliq.studies.agreement.dependence import Dependence
 from obliq.studies.agreement.findings import Limits, Nearby
 from obliq.studies.agreement.samples import Samples
-from obliq.studies.agreement.scatter import resistant_sd, weighted_line
+from obliq.studies.agreement.scatter import median, resistant_sd, weighted_line
 
 _FEWEST = 7
 # A sample is near if it is within this share of the range, and this share of the level itself.
@@ -21,8 +22,10 @@ _OF_THE_RANGE, _OF_THE_LEVEL = 0.15, 0.5
 _CONTRADICTS = 2.5
 _CLIPPED = 2.0
 # A curve that is too slight to be found still moves the bias. Allowing for one from this many standard errors up keeps
-# false passes under a parabola to about 5%, and leaves most verdicts on a straight line alone.
+# false passes under a parabola or an S to about 5%, and leaves most verdicts on a straight line alone.
 _LEANS = 0.5
+# For passes to come four times in five, that rule costs as much as this share of the curves' variance, at any level.
+_OF_THE_BENDS = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +45,7 @@ class Neighbourhoods:
         order = np.lexsort((samples.y.mean, samples.x.mean))
         own = np.hypot(shape[order][1:], shape[order][:-1])
         steps = resistant_sd(np.diff(self._residuals[order]), own, samples.least_sd * math.sqrt(2))
-        return shape * float(np.median(steps / own))
+        return shape * median(steps / own)
 
     @cached_property
     def _places(self) -> Floats:
@@ -67,7 +70,7 @@ class Neighbourhoods:
             return None
         near = self._near(at)
         residuals, sd = self._residuals[near], float(np.sqrt(np.mean(self._sd[near] ** 2)))
-        middle = float(np.median(residuals))
+        middle = median(residuals)
         departure = middle + float(np.clip(residuals - middle, -_CLIPPED * sd, _CLIPPED * sd).mean())
         se = sd / math.sqrt(len(near) if self.dependence is None else self.dependence.select(near).worth)
         if not (is_curved or abs(departure) > _CONTRADICTS * math.hypot(se, line_se)):
@@ -88,20 +91,33 @@ class Neighbourhoods:
         return low, high
 
     def with_bend(self, at: float, value: float, low: float, high: float) -> Limits:
-        """The line's interval of the bias. If the samples lean towards a parabola, it reaches as far as that one's."""
+        """The line's interval of the bias. If the samples lean towards a bow or an S, it reaches as far as theirs."""
+        z, reach = t_quantile(self.fit.level, math.inf), [low, high]
+        for shift, se in self._bends(at + value / 2):
+            if abs(shift) > _LEANS * se:
+                reach.append(value + shift + math.copysign(math.hypot((high - low) / 2, z * se), shift))
+        return min(reach), max(reach)
+
+    def usual_bend_se(self, at: float, value: float) -> float:
+        """What `with_bend` adds to the standard error in effect, where the relation is straight."""
+        return math.sqrt(_OF_THE_BENDS) * math.hypot(*(se for _, se in self._bends(at + value / 2)))
+
+    def _bends(self, mean: float) -> Iterator[tuple[float, float]]:
+        """How far a parabola moves the bias at this mean of x and y, with its standard error. Then a cubic's part."""
         samples, sd = self.samples, self.samples.scatter.sd
-        levels = np.append(samples.mean, at + value / 2) / samples.size
-        squares = weighted_line(levels, (levels - levels.mean()) ** 2, np.append((sd.min() / sd) ** 2, 0.0))[0]
-        shape = squares[:-1] / sd
-        if len(sd) < _FEWEST or np.abs(squares[:-1]).max() < 1e-9 * np.ptp(levels) ** 2:  # As with only two levels.
-            return low, high
-        pulls, se = shape * samples.scatter.scores, abs(squares[-1]) / float(np.linalg.norm(shape))
-        shift = float(squares[-1] * pulls.sum() / (shape @ shape))
-        se *= math.sqrt(self.dependence.inflation(pulls)) if self.dependence else 1.0
-        if abs(shift) <= _LEANS * se:
-            return low, high
-        margin = math.hypot((high - low) / 2, t_quantile(self.fit.level, math.inf) * se)
-        return (low, value + shift + margin) if shift > 0 else (value + shift - margin, high)
+        # The level itself comes last, with no weight.
+        levels, weights = np.append(samples.mean, mean), np.append((sd.min() / sd) ** 2, 0.0)
+        levels, bow = (levels - levels.mean()) / (np.ptp(levels) or 1.0), None
+        for power in (2, 3):
+            curve = weighted_line(levels, levels**power, weights)[0]
+            if bow is not None:
+                curve -= bow * ((weights * bow) @ curve) / ((weights * bow) @ bow)
+            if len(sd) < _FEWEST or np.abs(curve[:-1]).max() < 1e-9:  # As with only two or three levels.
+                return
+            bow, shape = curve, curve[:-1] / sd
+            pulls, se = shape * samples.scatter.scores, abs(curve[-1]) / float(np.linalg.norm(shape))
+            inflation = self.dependence.inflation(pulls) if self.dependence else 1.0
+            yield float(curve[-1] * pulls.sum() / (shape @ shape)), se * math.sqrt(inflation)
 
 
 def _height_at_zero(runs: Floats, values: Floats, sd: float) -> tuple[float, float]:
