@@ -17,6 +17,7 @@ from obliq.core.spread import Changes
 from obliq.data.plane_rows import points_of
 from obliq.data.sample import Sample
 from obliq.errors import NoLine
+from obliq.memory import reuse_freed_memory
 from obliq.methods import dispersion
 from obliq.methods.plane.base import PlaneEstimate, Pulls, design_of, root_of_design
 from obliq.methods.plane.cloud import PlaneCloud
@@ -48,6 +49,7 @@ class YorkPlane(PointErrorPlane):
     takes = ("x_sd", "y_sd", "corr", "sigma", "percent")
 
     def estimate(self, cloud: PlaneCloud) -> PlaneEstimate:
+        reuse_freed_memory()
         sample, errors = cloud.sample, self.checked_errors(cloud.sample)
         points, counts = np.array(points_of(sample)), cloud.counts
         surface = ChiSquareSurface.of(points, errors, counts, cloud.anchor)
