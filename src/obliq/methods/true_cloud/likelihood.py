@@ -94,6 +94,27 @@ def row_scores(readings: Measurements, parameters: Floats, mixture: Floats | Non
     return np.hstack(scores), np.maximum(np.concatenate(weights), 0.0)
 
 
+def residual_blocks(
+    readings: Measurements, cloud: TrueCloud
+) -> Iterator[tuple[Measurements, Floats, Floats, Floats, Floats]]:
+    """Some points, the covariance of their e with each x, their e, its variance, and the variance that a limit hides.
+
+    Only y may be a limit. Its e is then the mean of those beyond it, given the x that was read.
+    """
+    for block in _blocks(readings):
+        matrices, residuals, one = _covariances(block, cloud), cloud.residuals(block.values), block.limit_rows[0]
+        hidden = np.zeros(len(residuals))
+        if len(one):
+            assert block.sides is not None
+            _invert(inverse := matrices.take(one, axis=2))
+            offsets = np.vstack([block.values[:-1, one] - cloud.mean[:, None], residuals[one]])
+            sd = block.sides[-1, one] / np.sqrt(inverse[-1, -1])
+            mean, variance, _, _ = tail_cumulants(start := (inverse[-1] * offsets).sum(axis=0) * sd)
+            residuals[one] += sd * (mean - start)
+            hidden[one] = sd * sd * variance
+        yield block, matrices[-1, :-1], residuals, matrices[-1, -1], hidden
+
+
 def _blocks(readings: Measurements) -> Iterator[Measurements]:
     d, n = readings.values.shape
     size = max(_BLOCK_CELLS // (d * d), _FEWEST_BLOCK_ROWS)

@@ -53,6 +53,25 @@ def resistant_peak(readings: Measurements, start: tuple[Peak, Mask] | None = Non
     raise AssertionError("Each late round takes in a point.")
 
 
+def without_unchecked(readings: Measurements, kept: Mask) -> tuple[Peak, Mask] | None:
+    """The fit without the kept points that lie so far out in x that the others' plane is less certain there than they.
+
+    Those pass the test for outliers even if they are well off the plane, and then decide it. None if there are none.
+    """
+    squares = np.square((readings.values[:-1] - readings.center[:-1, None]) / readings.spread[:-1, None]).sum(axis=0)
+    is_far = (
+        kept & readings.is_measured & (squares > max(_remote_square(len(readings.values) - 1), readings.n_measured))
+    )
+    if not is_far.any() or (others := readings.counted(readings.counts * (kept & ~is_far))).df < 1:
+        return None
+    return find_peak(others), kept & ~is_far
+
+
+def _remote_square(p: int) -> float:
+    """The squared distance in p x that is far beyond the rest: 4 deviations, for one x."""
+    return p + 4 * math.sqrt(2 * p) + 10
+
+
 def _distances(readings: Measurements, peak: Peak, kept: Mask) -> Floats:
     """Each point's distance from where the other points put it, in standard deviations."""
     cloud, at, fitted = peak.cloud, places(len(readings.values)).coefficients, peak.readings
@@ -83,11 +102,11 @@ def _distances(readings: Measurements, peak: Peak, kept: Mask) -> Floats:
 
 
 def _remote(readings: Measurements, peak: Peak, kept: Mask) -> Mask:
-    """The measured points that are not yet kept and lie far beyond the rest in x: past 4 deviations, for one x."""
+    """The measured points that are not yet kept and lie far beyond the rest in x."""
     cloud, rows, is_remote = peak.cloud, np.flatnonzero(~kept & readings.is_measured), np.zeros_like(kept)
     offsets, p = readings.values[:-1, rows] - cloud.mean[:, None], len(cloud.mean)
     spread = cloud.covariance + np.diag((peak.readings.sd[:-1] ** 2).mean(axis=1))
-    is_remote[rows] = (np.linalg.solve(spread, offsets) * offsets).sum(axis=0) > p + 4 * math.sqrt(2 * p) + 10
+    is_remote[rows] = (np.linalg.solve(spread, offsets) * offsets).sum(axis=0) > _remote_square(p)
     return is_remote
 
 
