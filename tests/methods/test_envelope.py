@@ -1,11 +1,12 @@
 """The defaults of York and the scatter model where the scatter is real, or poorly known."""
 
 import pickle
+import re
 
 import numpy as np
 import pytest
 from scipy import stats
-from simulated_scatter import Design, fit_runs, judge, simulate
+from simulated_scatter import Design, fit_runs, judge, share_covered, simulate
 
 import obliq
 from obliq import IntrinsicScatter, York
@@ -37,7 +38,7 @@ def test_york_notices_precise_points_that_disagree_where_chi2_does_not(rng):
 @pytest.mark.parametrize("kind", [York, IntrinsicScatter])
 @pytest.mark.parametrize("errors", ["even", "uneven"])
 def test_the_default_is_hardly_wider_where_the_errors_explain_the_scatter(rng, kind, errors):
-    data = simulate(rng, design := Design(errors), 20, 1000)
+    data = simulate(rng, design := Design(errors), 20, 4000)
     widths, analytic = (judge(kind, design, data, interval=name)[1] for name in ("auto", "analytic"))
     assert np.mean(widths) < 1.1 * np.mean(analytic)
     assert np.mean(np.isclose(widths, analytic)) > 0.85
@@ -99,7 +100,69 @@ def test_york_on_two_points_propagates_their_errors():
 @pytest.mark.parametrize("kind", [obliq.York, obliq.IntrinsicScatter])
 def test_scatter_that_grows_with_x(rng, kind):
     design = Design("uneven", 1, levels="skewed", shape="growing")
-    assert min(judge(kind, design, simulate(rng, design, 100, 1000))[0]) > 0.89
+    assert min(judge(kind, design, simulate(rng, design, 50, 1000))[0]) > 0.93
+
+
+@pytest.mark.parametrize("kind", [York, IntrinsicScatter])
+def test_errors_in_proportion_to_a_skewed_x_bias_the_line_but_not_its_limits(rng, kind):
+    data = simulate(rng, design := Design("proportional", 1, levels="skewed"), 600, 100)
+    assert share_covered(fit_runs(IntrinsicScatter, design, data, interval="analytic").slope_ci, 1.5) < 0.8
+    assert share_covered(fit_runs(kind, design, data).slope_ci, 1.5) > 0.92
+
+
+@pytest.mark.parametrize(("options", "least"), [({}, -9), ({"resistant": True}, -9), ({"line": "sma"}, -9), ({}, 7)])
+def test_the_note_gives_the_slope_without_that_bias(rng, options, least):
+    x, y, errors = one_study(rng, Design("proportional", 1, levels="skewed"), 10_000)
+    fit = obliq.fit(x, np.maximum(y, least), IntrinsicScatter(**errors, **options, y_upper_limit=y < least))
+    truth = np.sqrt(1.5**2 + 1 / stats.lognorm.var(0.8, scale=np.exp(1.3))) if "line" in options else 1.5
+    (noted,) = re.findall(r"the slope is about ([\d.]+\d)", " ".join(fit.notes))
+    assert fit.slope - truth > 4 * fit.slope_se
+    assert float(noted) == pytest.approx(truth, abs=3 * fit.slope_se)
+
+
+def test_a_planes_limits_hold_the_coefficients_without_that_bias(rng):
+    true = rng.lognormal(1.3, 0.6, (3000, 2))
+    x, y = true * rng.normal(1, 0.15, true.shape), true @ [1, -0.6] + rng.normal(size=3000)
+    method = IntrinsicScatter(x_sd=0.15 * true, y_sd=0.3)
+    for interval, is_held in (("analytic", False), ("auto", True)):
+        low, high = obliq.fit_plane(x, y, method, interval=interval).coefficient_ci
+        assert ((low < [1, -0.6]) & (high > [1, -0.6])).tolist() == [is_held] * 2
+
+
+@pytest.mark.parametrize("errors", ["1 precise", "2 precise"])
+def test_precise_points_do_not_hide_the_scatter_from_its_limits(rng, errors):
+    data = simulate(rng, design := Design(errors, 0.3), 15, 300)
+    fits = fit_runs(IntrinsicScatter, design, data)
+    assert np.mean(fits.scatter < 0.03) > 0.3
+    assert share_covered(fits.scatter_ci, 0.3) > 0.92
+
+
+@pytest.mark.parametrize("resistant", [False, True])
+def test_nor_from_the_band_of_a_line_or_a_plane(rng, resistant):
+    x, y_sd = rng.normal(size=(20, 2)), np.append(0.002, np.full(19, 0.5))
+    y = rng.normal(size=20) * 0.45
+    x[0] = y[0] = 0.0
+    method = IntrinsicScatter(y_sd=y_sd, resistant=resistant)
+    for fit, at in ((obliq.fit(x[:, 0], y, method), 0.0), (obliq.fit_plane(x, y, method), [0.0, 0.0])):
+        assert fit.scatter == 0
+        assert fit.band(at, observation=True).high > 0.2
+        assert fit.scatter_ci[1] > 0.2
+
+
+def test_two_precise_points_do_not_inflate_a_planes_limits(rng):
+    x, y = rng.normal(size=(12, 2)), rng.normal(size=12) * 0.3
+    sd = np.full((12, 3), 0.2)
+    even = obliq.fit_plane(x, y, IntrinsicScatter(x_sd=0.2, y_sd=0.2))
+    sd[:2] = 0.002
+    fit = obliq.fit_plane(x, y, IntrinsicScatter(x_sd=sd[:, :2], y_sd=sd[:, 2]))
+    assert (np.ptp(fit.coefficient_ci, axis=0) < 2 * np.ptp(even.coefficient_ci, axis=0)).all()
+
+
+def test_a_planes_band_follows_the_level(rng):
+    x = rng.uniform(1, 10, (400, 2))
+    plane = obliq.fit_plane(x, x.sum(axis=1) * rng.normal(1, 0.1, 400), IntrinsicScatter(x_sd=0.01, y_sd=0.05))
+    _, low, high = pickle.loads(pickle.dumps(plane)).band([[4, 4], [9, 9]], observation=True)
+    assert (high - low) / 2 == pytest.approx(1.96 * np.array([0.8, 1.8]), rel=0.2)
 
 
 @pytest.mark.parametrize("options", [{}, {"through": (0, 2)}], ids=str)
@@ -125,3 +188,26 @@ def test_one_precise_point_does_not_inflate_the_scatter_models_sandwich(rng):
     data = simulate(rng, design := Design("1 precise"), 12, 20)
     robust, jackknife = (fit_runs(IntrinsicScatter, design, data, interval=name) for name in ("robust", "jackknife"))
     assert np.median(robust.slope_se / jackknife.slope_se) == pytest.approx(1, abs=0.2)
+
+
+def test_a_far_clump_that_the_others_cannot_check_does_not_decide_the_limits():
+    x = np.array([-1.0, -0.7, -0.5, -0.2, 0.0, 0.1, 0.4, 0.6, 0.9, 8.0, 8.2])
+    y = np.append(1.5 * x[:9] + [0.9, -1.1, 0.6, -0.8, 1.0, -0.7, -0.9, 0.4, 0.6], [1.0, 1.3])
+    method, other = IntrinsicScatter(y_sd=0.2, resistant=True), [0, 1, 1, 0, 0, 1, 0, 1, 0, 0, 1]
+    line, inner = obliq.fit(x, y, method), obliq.fit(x[:9], y[:9], method)
+    assert line.outlier_weights.all()
+    assert obliq.fit(x, y, method, interval="analytic").slope_ci[1] < 0.5
+    assert line.slope_ci[1] == pytest.approx(inner.slope_ci[1], rel=0.02)
+    assert f"a slope of {inner.slope:.4g} alone" in line.notes[0]
+    plane = obliq.fit_plane(np.column_stack([x, other]), y, method)
+    assert plane.coefficients[0] < 0.5 < 1.5 < plane.coefficient_ci[1][0]
+
+
+@pytest.mark.parametrize("line", ["x-on-y", "sma"])
+def test_every_line_allows_for_limits_on_a_skewed_x(rng, line):
+    true = rng.exponential(size=600)
+    x, y = true + 0.25 * rng.normal(size=600), 1.5 * true + 0.5 * rng.normal(size=600)
+    whole = obliq.fit(x, y, IntrinsicScatter(x_sd=0.25, line=line)).slope
+    method = IntrinsicScatter(x_sd=0.25, line=line, x_upper_limit=x < 0.7)
+    analytic, default = (obliq.fit(np.maximum(x, 0.7), y, method, interval=name) for name in ("analytic", "auto"))
+    assert analytic.slope_ci[1] < whole < default.slope_ci[1]

@@ -187,7 +187,8 @@ def test_the_resistant_fit_is_the_fit_without_the_outliers(kind, floor):
 def test_sound_points_are_kept():
     x, y, errors = simulate(7, 50)
     x[0], y[0], y[1] = 12.0, 20.0, np.nan
-    found, plain = (obliq.fit(x, y, IntrinsicScatter(**errors, resistant=each)) for each in (True, False))
+    methods = (IntrinsicScatter(**errors, resistant=each) for each in (True, False))
+    found, plain = (obliq.fit(x, y, method, interval="analytic") for method in methods)
     assert_allclose(found.outlier_weights, [1, np.nan] + [1] * 48)
     assert_allclose([*found.slope_ci, *found.scatter_ci], [*plain.slope_ci, *plain.scatter_ci], rtol=1e-3)
     assert plain.outlier_weights is None

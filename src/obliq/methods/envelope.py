@@ -10,7 +10,6 @@ import numpy as np
 from obliq.elementwise import sqrt
 
 NO_SCATTER_NOTE = "The errors explain all the scatter, so the intrinsic scatter is 0."
-UNEVEN_NOTE = "The points that carry {} scatter more than the rest. The interval allows for that."
 ENVELOPE_NOTE = (
     "The data allow a larger scatter than the fitted one, under which the {} is less certain. "
     "The standard errors and limits allow for that."

@@ -59,7 +59,7 @@ class LevelScatter(NamedTuple):
             scatter, ReadingScatter(cloud, cloud, cloud.n - 2, 0.0, of_residuals, worth), of_precisions, mean, unit
         )
 
-    def sd_at(self, line: Line, x: Any) -> Any:
+    def sd_at(self, line: Line | None, x: Any) -> Any:
         cloud = self.shape.cloud
         own = Line(cloud.origin_x, 0.0, cloud.offset_x, 0.0, 0.0)
         if np.all((sd := self.shape.sd_at(own, x) / self.shape._replace(sums=None).sd_at(own, x)) == 1):

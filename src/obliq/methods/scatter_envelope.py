@@ -28,7 +28,8 @@ from obliq.methods.scatter_likelihood import (
 )
 
 # The results are the changes of height and slope, the pivot, and the margins of the slope and of the height there.
-WIDEST = 5
+# Then come that variance of the scatter, and the greatest one that the data allow.
+WIDEST = 7
 
 # The scatter's variance goes up in steps of this many of its standard errors.
 _STRIDE = 0.5
@@ -56,7 +57,7 @@ def widest_each(
     points: Floats, counts: Floats, edges: Indexes, anchored: bool, results: Floats, reaches: Floats, widest: Floats
 ) -> None:
     """For each cloud whose c, in `reaches`, is not NaN. The restricted peak cannot lie below the fitted scatter."""
-    state, path = np.empty((STATE_ROWS, 5)), np.empty((_MOST_STRIDES, 7))
+    state, path = np.empty((STATE_ROWS, 5)), np.empty((_MOST_STRIDES, 8))
     hold_scatter: Any = np.bool_(True)
     for k in range(len(reaches)):
         here = best = point_at(results, k)
@@ -71,10 +72,13 @@ def widest_each(
             restricted = 2 * log_likelihood + log_size
             if math.isfinite(restricted):
                 if restricted < highest - reaches[k]:
+                    share = (highest - reaches[k] - restricted) / (path[size - 1, 5] - restricted)
+                    widest[6, k] = (1 - share) * peak[SCATTER_VARIANCE] + share * path[size - 1, 7]
                     break
                 moves = peak[HEIGHT] - best[HEIGHT], peak[SLOPE] - best[SLOPE]
                 for j, value in enumerate((*moves, pivot, slope_variance, height_variance, restricted, log_size)):
                     path[size, j] = value
+                path[size, 7] = peak[SCATTER_VARIANCE]
                 here, highest, size = peak, max(highest, restricted), size + 1
             elif size or not stride > 0:
                 break
@@ -86,4 +90,4 @@ def widest_each(
             log_area = step[6] + (1 if anchored else 2) * math.log(left) if left > 0 else -math.inf
             if log_area > largest:
                 largest, widest[0, k], widest[1, k], widest[2, k] = log_area, step[0], step[1], step[2]
-                widest[3, k], widest[4, k] = math.sqrt(left * step[3]), math.sqrt(left * step[4])
+                widest[3, k], widest[4, k], widest[5, k] = math.sqrt(left * step[3]), math.sqrt(left * step[4]), step[7]

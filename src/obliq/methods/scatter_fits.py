@@ -1,5 +1,6 @@
 """Two ways to the scatter model's maximum, behind one face: kernels for plain clouds, and the general likelihood."""
 
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -64,6 +65,10 @@ class PlainFits:
         """
         return None
 
+    def without_unchecked(self) -> "PlainFits | None":
+        """The resistant fit without the far points that the others cannot check, if there are such."""
+        return None
+
     def residuals(self, rows: slice = slice(None)) -> tuple[Floats, Floats]:
         """Of a single cloud: these rows' from y on x, and their variances."""
         u, v, x_error, shared, y_error = self.points[:, rows]
@@ -115,6 +120,16 @@ class GeneralFit(PlainFits):
         self.n, self.n_fitted = int(peak.readings.n_measured), int(peak.readings.counts.sum())
         self.results[:BASE, 0] = np.append(peak.parameters, peak.covariance)
         self.results[SCATTER_INFORMATION] = peak.scatter_information
+
+    def without_unchecked(self) -> PlainFits | None:
+        from obliq.methods.true_cloud.outliers import without_unchecked
+
+        with suppress(NoLine):
+            if self.kept is not None and (found := without_unchecked(self.readings, self.kept)):
+                (other := copy(self))._take(found[0])
+                other.kept = found[1]
+                return other
+        return None
 
     def free_of_shape(self) -> PlainFits | None:
         from obliq.methods.true_cloud.peak import find_peak
@@ -170,10 +185,11 @@ class GeneralFit(PlainFits):
 
         table = self.clouds.table(WIDEST)
         if reaches[0] > 0 and (found := widest(self.peak, reaches[0])):
-            (peak, left), covariance = found, found[0].covariance
+            (peak, left, most), covariance = found, found[0].covariance
             moves, pivot = peak.parameters - self.peak.parameters, -covariance[HEIGHT, SLOPE] / covariance[SLOPE, SLOPE]
             variances = covariance[SLOPE, SLOPE], max(covariance[HEIGHT, HEIGHT] + pivot * covariance[HEIGHT, SLOPE], 0)
-            table[:, 0] = moves[HEIGHT], moves[SLOPE], pivot, *np.sqrt(left * np.array(variances))
+            margins = np.sqrt(left * np.array(variances))
+            table[:, 0] = moves[HEIGHT], moves[SLOPE], pivot, *margins, peak.parameters[-1], most
         return table
 
     def scatter_limits(self, drops: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The scatter model's line in each cloud, with its intervals, its refits and each row's influence."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -13,23 +13,21 @@ from obliq.core.spread import Changes, Spread, leverage_df
 from obliq.core.summary import Summary, summarise
 from obliq.core.uncertainty import Uncertainty, symmetric, t_quantile
 from obliq.data.values import for_kernels
-from obliq.elementwise import choose, larger, sqrt
+from obliq.elementwise import anywhere, choose, larger, sqrt
 from obliq.methods import envelope
 from obliq.methods.base import Anchor, Influence, InfluenceSums, Method, Published, ReadingSd, degrees_of_freedom
 from obliq.methods.clouds import CloudEstimate, Clouds
 from obliq.methods.point_errors import Frame
 from obliq.methods.scatter_band import LevelScatter, Rows
+from obliq.methods.scatter_checks import BIAS_NOTE, FAR_NOTE, UNEVEN_NOTE, Checks, has_moved, is_biased
 from obliq.methods.scatter_fits import PlainFits
 from obliq.methods.scatter_influence import SUMS, influence_each
 from obliq.methods.scatter_kernels import BASE, COVARIANCE, SCATTER_INFORMATION
 from obliq.methods.scatter_likelihood import HEIGHT, SCATTER_VARIANCE, SLOPE
 
-# Limits on x are doubted if they move the slope by this many standard errors of that move (Hausman 1978). The bar is
-# low, because a bias that is too small to prove can still spoil the interval.
-_DOUBTED_MOVE = 1.25
 _SHAPE_NOTE = (
-    "Limits on x rely on a normal spread of the true x. The points whose x is measured give a slope of {:.4g} "
-    "alone, and the interval allows for that line too."
+    "Limits on x rely on a normal spread of the true x. The points whose x is measured give {} alone, and the interval "
+    "allows for that line too."
 )
 
 
@@ -68,6 +66,10 @@ def reading_scatter(scatter: Any, fits: PlainFits, frame: Frame, is_anchored: bo
     return np.hypot(scatter, added * frame.unit_y)
 
 
+def _bias_note(slope: float) -> str:
+    return BIAS_NOTE.format(f"the slope is about {slope:.4g}")
+
+
 def constant_scatter(scatter: float, line: Line, x: Any) -> float:
     return scatter
 
@@ -78,6 +80,7 @@ class ScatterEstimate(CloudEstimate):
 
     frame: Frame
     fits: PlainFits
+    _paths: dict[float, list[Any]] = field(default_factory=dict)
 
     @property
     def df(self) -> Any:
@@ -99,42 +102,61 @@ class ScatterEstimate(CloudEstimate):
         errors = errors.noting(envelope.ENVELOPE_NOTE.format("line"), self._hangs_on_scatter)
         found = errors.holding(analytic).holding(widest, *shifts)
         is_greater = self._is_uneven & (self._sums.spread.slope_se > errors.slope_se)
-        found = found.unless(is_greater, self._sandwich(level).holding(replace(found, notes={})))
-        if (rival := self._rival) is None:
-            return found
-        return rival.held_by(found, self.line, level).noting(_SHAPE_NOTE.format(rival.line.slope), True)
+        if anywhere(self._is_uneven):
+            sandwich = self._sandwich(level)
+            found = found.unless(self._is_uneven, found.holding(sandwich))
+            found = found.unless(is_greater, sandwich.holding(replace(found, notes={})))
+        has_bias, turn, lift = self._bias
+        if anywhere(has_bias):
+            notes = self.clouds.note(has_bias, _bias_note, self.line.slope + turn)
+            found = found.holding(replace(self._unshifted(level), notes=notes), turn, lift)
+        for rival, wording in self._rivals:
+            note = wording.format(f"a slope of {rival.line.slope + (self.line.slope - self._y_on_x.slope):.4g}")
+            found = rival.held_by(found, self._y_on_x, level).noting(note)
+        return found
+
+    @property
+    def _y_on_x(self) -> Line:
+        return self.line
 
     @cached_property
-    def _rival(self) -> "ScatterEstimate | None":
-        """The line that leans least on the shape of x, if it parts from this one."""
-        if (fits := self.fits.free_of_shape()) is None:
-            return None
-        rival = y_on_x(self.method, fits, self.frame, self.anchor)
-        variance = rival._spread.slope_se**2 - self._spread.slope_se**2
-        return rival if (rival.line.slope - self.line.slope) ** 2 > _DOUBTED_MOVE**2 * variance > 0 else None
+    def _rivals(self) -> list[tuple["ScatterEstimate", str]]:
+        """The lines that do without a doubtful part of the data, if they part from this one, and their notes."""
+        found = []
+        for fits, note in ((self.fits.free_of_shape(), _SHAPE_NOTE), (self.fits.without_unchecked(), FAR_NOTE)):
+            if fits is not None:
+                rival = y_on_x(self.method, fits, self.frame, self.anchor)
+                if has_moved(rival.line.slope - self.line.slope, self._spread.slope_se, rival._spread.slope_se):
+                    found.append((rival, note))
+        return found
 
     def reading_sd_under(self, interval: str | None, independent_n: float | None) -> ReadingSd | None:
-        """Limits hide part of the scatter at one end, so with them it is taken as even."""
+        """A scatter that is in doubt is the least favourable one. Limits hide its shape, so then it is even."""
         sample, kept = self.clouds.sample, self.fits.kept
-        if interval is None or self.line.is_vertical or self.method.limits(sample):
+        if interval is None or self.line.is_vertical:
             return self.reading_sd
         assert self.reading_sd is not None
+        scatter = self.reading_sd(self.line, 0.0)
+        if interval != "analytic" and self._hangs_on_scatter:
+            added = sqrt(self._along_scatter(0.95)[5] - self.fits.results.item(SCATTER_VARIANCE))
+            scatter = max(scatter, math.hypot(self.extras["scatter"], added * self.frame.unit_y))
+        if self.method.limits(sample):
+            return partial(constant_scatter, scatter)
 
         def residuals_of(some: slice) -> Rows:
             rows, (residuals, variances) = slice(None) if kept is None else kept[some], self.fits.residuals(some)
             counts = None if sample.counts is None else for_kernels(sample.counts[some][rows])
             return for_kernels(sample.x[some][rows]), residuals[rows], np.sqrt(variances[rows]), counts
 
-        scatter = self.reading_sd(self.line, 0.0)
         found = LevelScatter.of(scatter, residuals_of, len(sample.x), self.frame.unit_y, independent_n)
-        return self.reading_sd if found is None else found.sd_at
+        return partial(constant_scatter, scatter) if found is None else found.sd_at
 
     def published(self, level: float) -> Published:
         return Published("analytic", partial(replace, self._analytic(level)))
 
     def choose_default(self) -> None:
         """In place, so that what was worked out for the choice serves the interval too."""
-        is_needed = self._is_uneven | self._hangs_on_scatter | (self._rival is not None)
+        is_needed = self._is_uneven | self._bias[0] | self._hangs_on_scatter | bool(self._rivals)
         object.__setattr__(self, "defaults", {"envelope": is_needed})
 
     @cached_property
@@ -147,12 +169,31 @@ class ScatterEstimate(CloudEstimate):
     def held_by(self, own: Uncertainty, line: Line, level: float) -> Uncertainty:
         """The uncertainty of another line in the same frame, with limits that also hold this model's envelope."""
         run = line.offset_x - self.line.offset_x
-        unshifted = self._analytic(level).unless(self._is_uneven, replace(self._sandwich(level), notes={}))
-        for part, slope_shift, height_shift in ((unshifted, 0.0, 0.0), self._widest(level)):
+        parts = [(self._unshifted(level), 0.0, 0.0), self._widest(level)]
+        if anywhere(self._bias[0]):
+            parts.append((parts[0][0], *self._bias[1:]))
+        for part, slope_shift, height_shift in parts:
             slope = self.line.slope + slope_shift
             height = self.line.offset_y + height_shift + slope * run
             own = own.holding(replace(part, pivot=part.pivot - run), slope - line.slope, height - line.offset_y)
         return own
+
+    def _unshifted(self, level: float) -> Uncertainty:
+        return self._analytic(level).unless(self._is_uneven, replace(self._sandwich(level), notes={}))
+
+    @cached_property
+    def _checks(self) -> Checks:
+        return Checks.of_lines(self.fits)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _bias(self) -> tuple[Any, Any, Any]:
+        """Whether the model's bias matters, and if so the changes of the slope and the central height that undo it."""
+        (of_height, of_slope), moves = self.clouds.unpack(self._checks.free_scores), self._responses
+        lift, turn = (moves[first + HEIGHT] * of_height + moves[first + SLOPE] * of_slope for first in (0, 5))
+        lift, turn, spread = lift * self.frame.unit_y, turn * self.frame.unit_slope, self._spread
+        matters = is_biased(turn, spread.slope_se) | is_biased(lift + turn * spread.pivot, spread.height_se)
+        return matters, choose(matters, turn, 0.0), choose(matters, lift, 0.0)
 
     @cached_property
     def _spare(self) -> Any:
@@ -197,12 +238,22 @@ class ScatterEstimate(CloudEstimate):
     @cached_property
     def _is_uneven(self) -> Any:
         spread, concentration = self._sums[:2]
-        return (spread.failed == 0) & envelope.is_uneven(spread.slope_se, self._spread.slope_se, concentration)
+        is_shown = self._has_trend | envelope.is_uneven(spread.slope_se, self._spread.slope_se, concentration)
+        return (spread.failed == 0) & is_shown
+
+    @cached_property
+    def _has_trend(self) -> Any:
+        """A growth of the scatter that is only likely counts where it would matter."""
+        (spread, concentration), (may_grow, has_trend) = self._sums[:2], self.clouds.unpack(np.array(self._checks[1:]))
+        margin = spread.slope_se * t_quantile(0.95, leverage_df(concentration, 1.0, self._spare))
+        return has_trend | (may_grow & envelope.is_much_wider(margin, self._analytic(0.95).slope_margins[0]))
 
     def _sandwich(self, level: float) -> Uncertainty:
         spread, concentration = self._sums[:2]
-        t = t_quantile(level, leverage_df(concentration, 1.0, self._spare))
-        return self._limits(spread, t).noting(envelope.UNEVEN_NOTE.format("the slope"), self._is_uneven)
+        with np.errstate(all="ignore"):
+            unevenness = np.fmax(self._has_trend * np.square(np.divide(spread.slope_se, self._spread.slope_se)), 1.0)
+        t = t_quantile(level, leverage_df(concentration, unevenness, self._spare))
+        return self._limits(spread, t).noting(UNEVEN_NOTE, self._is_uneven)
 
     def _widest(self, level: float) -> tuple[Uncertainty, Any, Any]:
         """At the least favourable scatter, with how much greater the slope and the central height are there."""
@@ -213,14 +264,20 @@ class ScatterEstimate(CloudEstimate):
         return self._find_widest(0.95)
 
     def _find_widest(self, level: float) -> tuple[Uncertainty, Any, Any]:
-        clouds, frame, df = self.clouds, self.frame, self._spare
-        reaches = np.atleast_1d(envelope.ratio_limit(t := t_quantile(level, df), df, df))
-        height, slope, pivot, slope_margin, height_margin = clouds.unpack(self.fits.widest(reaches))
+        frame, t = self.frame, t_quantile(level, self._spare)
+        height, slope, pivot, slope_margin, height_margin = self._along_scatter(level)[:5]
         slope, middle = slope * frame.unit_slope, self.line.offset_x
         spread = Spread(
             slope_margin / t * frame.unit_slope, pivot * frame.unit_x - middle, height_margin / t * frame.unit_y
         )
         return symmetric(spread, t), slope, height * frame.unit_y + slope * middle
+
+    def _along_scatter(self, level: float) -> list[Any]:
+        """As `widest_each` gives it."""
+        if level not in self._paths:
+            reaches = envelope.ratio_limit(t_quantile(level, self._spare), self._spare, self._spare)
+            self._paths[level] = self.clouds.unpack(self.fits.widest(np.atleast_1d(reaches)))
+        return self._paths[level]
 
     def refit(self, counts: Floats) -> Changes:
         moves = self.fits.refit(counts) - self.fits.results[:COVARIANCE]
@@ -254,4 +311,9 @@ class ScatterEstimate(CloudEstimate):
         drops = np.atleast_1d(envelope.ratio_limit(t_quantile(level, df), df, n) / 2)
         low, high = clouds.unpack(self.fits.scatter_limits(drops))
         # Fitting the line uses up part of the scatter, which maximum likelihood does not give back.
-        return {"scatter_ci": (sqrt(low) * self.frame.unit_y, sqrt(high * n / df) * self.frame.unit_y)}
+        high = high * n / df
+        if anywhere(self._hangs_on_scatter):
+            # A precise point gives the likelihood a spike at no scatter, which the restricted likelihood lacks.
+            most = self._along_scatter(level)[6]
+            high = choose(self._hangs_on_scatter & (most > high), most, high)
+        return {"scatter_ci": (sqrt(low) * self.frame.unit_y, sqrt(high) * self.frame.unit_y)}

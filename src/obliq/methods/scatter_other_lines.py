@@ -54,6 +54,7 @@ def other_line(base: ScatterEstimate, rule: Rule, anchor: Anchor, across: str | 
         notes=base.notes,
         frame=frame,
         fits=base.fits,
+        _paths=base._paths,
         base=base,
         rule=rule,
         arc=Arc(*arc),
@@ -103,8 +104,13 @@ class OtherLine(ScatterEstimate):
         return 0.0 if math.isnan(self.conjugate) else self.conjugate
 
     @cached_property
-    def _rival(self) -> None:
-        """The other lines need the whole cloud, so none is free of its shape."""
+    def _rivals(self) -> list[tuple[ScatterEstimate, str]]:
+        """These lines need the whole cloud, which a rival may lack. So they are taken to move as y on x does."""
+        return [] if self.anchor else self.base._rivals
+
+    @property
+    def _y_on_x(self) -> Line:
+        return self.base.line
 
     @cached_property
     def _responses(self) -> list[Any]:

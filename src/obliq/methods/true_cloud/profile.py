@@ -58,20 +58,24 @@ def scatter_limits(peak: Peak, drop: float) -> tuple[float, float]:
     return limit(-1.0) if best else 0.0, limit(1.0)
 
 
-def widest(peak: Peak, reach: float) -> tuple[Peak, float] | None:
+def widest(peak: Peak, reach: float) -> tuple[Peak, float, float] | None:
     """The peak at the least favourable scatter, and the square of the standard errors that it allows about itself.
 
+    Last comes the greatest variance that the data allow, or NaN if that was not needed or not found.
     `scatter_envelope` gives the reasoning, in which `reach` is c. None if no scatter can be judged.
     """
     if peak.knows_scatter:
-        return peak, reach * peak.readings.n_measured / peak.readings.df
+        return peak, reach * peak.readings.n_measured / peak.readings.df, math.nan
     at = places(len(peak.readings.values))
     fitted = slice(at.slopes.start if peak.readings.anchored else at.height, at.slopes.stop)
-    path, highest = list[tuple[Peak, float, float]](), -math.inf
+    path, highest, most = list[tuple[Peak, float, float]](), -math.inf, math.nan
     here: Peak | None = Peak(peak.readings, peak.parameters, peak.likelihood, peak.free[peak.free != at.size - 1])
     while here is not None and len(path) < _MOST_STRIDES:
         log_size = float(np.linalg.slogdet(here.covariance[fitted, fitted])[1])
         if not (restricted := 2 * here.likelihood.log + log_size) >= highest - reach:
+            if path:
+                last, _, before = path[-1]
+                most = np.interp(highest - reach, [restricted, before], [here.parameters[-1], last.parameters[-1]])
             break
         path.append((here, log_size, restricted))
         highest = max(highest, restricted)
@@ -80,4 +84,4 @@ def widest(peak: Peak, reach: float) -> tuple[Peak, float] | None:
     if not allowed:
         return None
     found, _, left = max(allowed, key=lambda each: each[1] + (fitted.stop - fitted.start) * math.log(each[2]))
-    return found, left
+    return found, left, most
