@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from obliq.core.fieller import first_crossing
 from obliq.core.uncertainty import t_quantile
 from obliq.studies.calibration.noise import Noise
 
@@ -45,11 +46,14 @@ def lower_limits(noise: Noise, of_unknowns: Noise, slope: float, level: float, t
 
 def _first_reached(needed: Callable[[Any], Any], start: float, stop: float) -> float:
     """The least x from `start` on that is as large as what is needed there, or infinity."""
-    from scipy.optimize import brentq
-
     grid = start * _STEP ** np.arange(math.ceil(math.log(stop / start, _STEP)) + 1)
     if not (is_reached := grid >= needed(grid)).any():
         return math.inf
     if (first := int(is_reached.argmax())) == 0:
         return start
-    return float(brentq(lambda x: x - needed(x), grid[first - 1] / _STEP, grid[first] * (1 + 1e-9), xtol=1e-14 * start))
+    short, enough = grid[first - 1 : first + 1]
+
+    def excess(distance: Any) -> Any:
+        return short + distance - needed(np.minimum(short + distance, enough))
+
+    return float(short + first_crossing(excess, ()))

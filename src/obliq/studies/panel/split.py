@@ -56,9 +56,8 @@ class Dealer:
     def groups(self) -> dict[tuple[Any, ...], list[int]]:
         """The rows of each analyte, in order of appearance. Those with a label missing are under (None,)."""
         groups = defaultdict(list)
-        labels = [self.source.labels(name) for name in self.by]
-        for row in range(self.source.length):
-            key = tuple(each[row] for each in labels)
+        keys = zip(*map(self.source.labels, self.by), strict=True) if self.by else [()] * self.source.length
+        for row, key in enumerate(keys):
             groups[(None,) if None in key or (self.instrument and not self.instruments[row]) else key].append(row)
         return groups
 
@@ -129,12 +128,14 @@ class Dealer:
         samples = defaultdict[Any, tuple[list[int], list[int]]](lambda: ([], []))
         for row in rows:
             samples[self.ids[row] or row][self.instruments[row] != x].append(row)
+        omitted = {row for row in rows if self.is_omitted[row]}
         for sides in samples.values():
             # A result that is omitted but was measured again must not take its partner with it.
-            kept = [[row for row in side if not self.is_omitted[row]] or side for side in sides]
+            kept = [[row for row in side if row not in omitted] or side for side in sides] if omitted else sides
             yield from zip_longest(kept[0], kept[1], fillvalue=NO_ROW)
-            yield from ((row, NO_ROW) for row in sorted({*sides[0]} - {*kept[0]}))
-            yield from ((NO_ROW, row) for row in sorted({*sides[1]} - {*kept[1]}))
+            if omitted:
+                yield from ((row, NO_ROW) for row in sorted({*sides[0]} - {*kept[0]}))
+                yield from ((NO_ROW, row) for row in sorted({*sides[1]} - {*kept[1]}))
 
     def _share(self, table: Table, x: Any, y: Any, rows: list[int]) -> StudyRows:
         of_columns = (_unit_in_header(table, name) for each in (x, y) for name in np.atleast_1d(each).tolist())
