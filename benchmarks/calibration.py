@@ -13,7 +13,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "helpers"))
 from simulated_calibration import ERRORS, FALLING, rates
 
 # The levels, the readings of each, and the step to which readings are rounded.
-# The constants of the error model were chosen with the first nine designs in view. The last three are checks.
+# The constants of the error model were chosen with the first nine designs in view. Its rule for a single blank came
+# from the tenth, and the last two are checks.
 DESIGNS = {
     "1, 2, 5 … 50": ([1, 2, 5, 10, 20, 50], 3, 0),
     "1, 2, 3 … 6": ([1, 2, 3, 4, 5, 6], 3, 0),

@@ -341,6 +341,10 @@ def test_single_readings_whose_scatter_grows_are_covered_at_the_top():
     assert rates([0, 1, 2, 5, 10, 20, 50], 1, "√x", 200).covers_top > 93
 
 
+def test_a_single_blank_is_no_replicate_of_the_lowest_standard():
+    assert rates([0, 2, 10, 50, 100, 200], 1, "constant CV", 50).covers_lowest > 95
+
+
 @pytest.mark.parametrize("weights", ["1/x", np.ones(18)])
 def test_the_quantification_limit_keeps_its_promise_under_unsuitable_weights(relative, weights):
     study = calibrate(LEVELS, relative, YOnX(weights=weights))

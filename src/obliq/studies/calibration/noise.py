@@ -120,8 +120,9 @@ def _curves(design: Design) -> tuple[VarianceCurves, Floats]:
     lowest, top = design.lowest, float(design.x.max())
     knees = np.geomspace(lowest / 2, top / 2, len(_PRIOR_OF_FLOORS))
     shares, dips = (_BLANK_LEVELS, _DIPS_WITH_BLANKS) if has_blanks(design) else ((1,), 1.0)
-    # One reading at the lowest level could not rule a dip out, and blanks would then be detected too often.
-    dips *= np.count_nonzero(design.x <= lowest) > 1
+    # The line can pass through single readings at the lowest levels, so only replicates there could rule a dip out.
+    low = design.x[design.x <= lowest]
+    dips *= len(low) > len(np.unique(low))
     rows: list[tuple[float, ...]] = []
     center_x, center_y, slope = design.line(np.ones(len(design.x)))
     at_zero, at_top = center_y + slope * (np.array([0.0, top]) - center_x)
