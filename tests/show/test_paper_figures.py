@@ -19,7 +19,7 @@ from scipy import stats
 import obliq
 from obliq import plot
 from obliq.show.figures.page import offscreen_axes, to_bytes
-from obliq.show.figures.record import row_at
+from obliq.show.figures.record import record_of
 
 ASSAYS, ERRORS, LEAVES = (ROOT / "examples" / f"simulated_{name}.csv" for name in ("assays", "errors", "leaves"))
 TABLE = pl.read_csv(ERRORS)
@@ -108,19 +108,22 @@ def test_the_users_words_ranges_and_own_artists_stay(ax):
     assert plot.lines(X, Y, legend=False).get_legend() is None
 
 
+def rows_at(ax, x, y):
+    return [row for each in record_of(ax).drawn for row in each.rows[np.isclose(each.x, x) & np.isclose(each.y, y)]]
+
+
 def test_cleared_axes_start_afresh_and_figures_pickle(ax):
     plot.fit(X, Y, "sma", ax=ax)
-    assert row_at(pickle.loads(pickle.dumps(ax)), X[3], Y[3]) == 3
+    assert rows_at(pickle.loads(pickle.dumps(ax)), X[3], Y[3]) == [3]
     ax.clear()
     assert "n = 25" in legend(plot.fit(X, Y, "sma", ax=ax))
 
 
 @pytest.mark.parametrize("kind", ["fit", "projections", "groups"])
-def test_a_click_finds_its_row(kind):
+def test_each_drawn_point_knows_its_row(kind):
     x, more = np.r_[np.nan, X[1:]] + 5, {"by": np.arange(25) % 2} if kind == "groups" else {}
     ax = getattr(plot, kind)(x, Y + 5, "sma", omit=np.arange(25) == 2, log="xy", ax=offscreen_axes(), **more)
-    assert [row_at(ax, x[row], Y[row] + 5) for row in range(1, 25)] == [*range(1, 25)]
-    assert row_at(ax, ax.get_xlim()[1], ax.get_ylim()[0]) is None
+    assert [rows_at(ax, x[row], Y[row] + 5) for row in range(1, 25)] == [[row] for row in range(1, 25)]
 
 
 @pytest.mark.parametrize(

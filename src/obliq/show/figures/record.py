@@ -65,13 +65,3 @@ def record_of(ax: Axes) -> AxesRecord:
             return artist
     ax.add_artist(record := AxesRecord(ax))
     return record
-
-
-def row_at(ax: Axes, x: float, y: float, reach: float = 6.0) -> int | None:
-    """The input's row, from 0, of the point that is drawn nearest to (x, y), if it is within `reach` points of it."""
-    click, least, found = ax.transData.transform((x, y)), reach * ax.figure.dpi / 72, None
-    for drawn in record_of(ax).drawn:
-        distances = np.hypot(*(ax.transData.transform(np.column_stack(drawn[:2])) - click).T)
-        if (distances < least).any():
-            least, found = np.nanmin(distances), int(drawn.rows[np.nanargmin(distances)])
-    return found

@@ -10,7 +10,6 @@ from obliq.show.figures.record import AxesRecord, record_of
 # Okabe and Ito's colours. Each line also has its own dashes, so that none is told apart by colour alone.
 ORANGE, GREEN, PURPLE, BLUE, VERMILION = "#E69F00", "#009E73", "#CC79A7", "#0072B2", "#D55E00"
 INK, GREY = "#333333", "#8a8a8a"
-SMALL = 8.5
 
 _LINES = {"y-on-x": (ORANGE, "-"), "x-on-y": (GREEN, (0, (5, 2))), "orthogonal": (PURPLE, (0, (6, 1.5, 1.2, 1.5)))}
 _IN_TURN = [(BLUE, "-"), (VERMILION, "--"), (GREEN, "-."), (PURPLE, ":"), (ORANGE, "-")]
