@@ -58,12 +58,13 @@ def cell_as_days(cell: Any, name: str) -> float:
 
 def time_unit(values: Any) -> str | None:
     """Return the end of a note that says how dates or durations were counted, or None for other values."""
-    kind = getattr(getattr(values, "dtype", None), "kind", None)
+    dtype: Any = getattr(values, "dtype", None)
+    kind = getattr(dtype, "kind", None)
     if kind in ("f", "i", "u", "b"):
         return None
     if kind in ("M", "m"):
         return DATE_UNIT if kind == "M" else DURATION_UNIT
-    if hasattr(dtype := getattr(values, "dtype", None), "is_temporal") and (dtype.is_temporal() or dtype.is_numeric()):
+    if hasattr(dtype, "is_temporal") and (dtype.is_temporal() or dtype.is_numeric()):
         values = values.drop_nulls().head(1)  # Polars would make Python objects of many thousands of cells.
     cells = (cell.as_py() if hasattr(cell, "as_py") else cell for cell in values) if np.iterable(values) else ()
     kinds = (*TIME_CELLS, int, float, getattr(sys.modules.get("pandas"), "Period", int))

@@ -32,10 +32,6 @@ def points_of(sample: Sample) -> list[Floats]:
     return [sample.columns[axis] for axis in sample.variables.axes]
 
 
-def counts_of(sample: Sample) -> Floats:
-    return np.ones(len(sample.x)) if sample.counts is None else sample.counts
-
-
 def logged_axes(log: Any, names: Sequence[str]) -> list[bool]:
     """Whether each variable, of these names, is fitted as its logarithm."""
     if log is None or (isinstance(log, str) and log in ("x", "y", "xy")):

@@ -63,6 +63,11 @@ class Sample:
         return self.columns.get("counts")
 
     @property
+    def repeats(self) -> Floats:
+        """The counts, or ones where there are none."""
+        return np.ones(len(self.x)) if self.counts is None else self.counts
+
+    @property
     def n(self) -> int:
         return len(self.x) if self.counts is None else int(self.counts.sum())
 

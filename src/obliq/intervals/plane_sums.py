@@ -15,7 +15,7 @@ from obliq.core.plane_uncertainty import PlaneUncertainty
 from obliq.core.solver import ROUNDING
 from obliq.core.spread import Changes, leverage_df
 from obliq.core.uncertainty import ON_ONE_CLUSTER, ON_SINGLE_POINTS, tail_quantile
-from obliq.data.plane_rows import blocks_of, counts_of
+from obliq.data.plane_rows import blocks_of
 from obliq.data.runs import Clusters, Split
 from obliq.data.sample import Sample
 from obliq.data.spans import Spans, rows_within
@@ -56,7 +56,7 @@ def _unit_basis(estimate: PlaneEstimate) -> Floats:
 
 
 def _sandwich_sums(pulls: Callable[[Sample], Pulls], unit_basis: Floats, sample: Sample) -> tuple[Any, ...]:
-    (design, scores, residuals), counts = pulls(sample), counts_of(sample)
+    (design, scores, residuals), counts = pulls(sample), sample.repeats
     remainder = 1 - np.einsum("ij,ij->j", design, design)
     inflation = np.where(remainder > _LEAST_REMAINDER, 1 / remainder, math.nan)
     scores, shares = scores * inflation, np.square(unit_basis.T @ design)
@@ -86,7 +86,7 @@ def sandwich(estimate: PlaneEstimate, batch: Batch, *, is_plain: bool) -> PlaneU
 
 
 def _left_out_sums(refits: Callable[[Sample], Floats], units: Floats, sample: Sample) -> tuple[Any, ...]:
-    changes, counts = refits(sample) / units, counts_of(sample)
+    changes, counts = refits(sample) / units, sample.repeats
     return counts @ changes, (changes.T * counts) @ changes
 
 
@@ -98,7 +98,7 @@ def jackknife(estimate: PlaneEstimate, batch: Batch, labels: Indexes | None = No
         sums, squares = _total(batch, partial(_left_out_sums, estimate.left_out, units), _CELLS // len(units) ** 2)
     else:
         changes = np.column_stack(left_out(estimate, "jackknife", labels)) / units
-        counts = counts_of(estimate.sample) if labels is None else np.ones(count)
+        counts = estimate.sample.repeats if labels is None else np.ones(count)
         sums, squares = counts @ changes, (changes.T * counts) @ changes
     if not (np.isfinite(squares).all() and df):
         return rests_on(estimate, labels is not None)
@@ -117,7 +117,7 @@ def _cluster_sums(
     for start in range(0, len(rows) or 1, step):
         block, own = spans.sample.taken(rows[start : start + step]), codes[start : start + step]
         design, scores, _ = pulls(block)
-        terms = np.concatenate([design[:, None] * design, scores[None]]) * counts_of(block)
+        terms = np.concatenate([design[:, None] * design, scores[None]]) * block.repeats
         sums = np.zeros((len(clusters.key), *terms.shape[:2])) if sums is None else sums
         if len(firsts := np.flatnonzero(np.diff(own, prepend=-1))):
             sums[own[firsts]] += np.moveaxis(np.add.reduceat(terms, firsts, axis=2), 2, 0)

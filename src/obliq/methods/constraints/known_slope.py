@@ -17,7 +17,7 @@ from obliq.data.scales import Scales
 from obliq.errors import NoLine
 from obliq.methods.base import Anchor, Estimate, Influence, ReadingSd, require_points
 from obliq.methods.clouds import Clouds
-from obliq.methods.constraints.wrapper import Wrapper, counts_of
+from obliq.methods.constraints.wrapper import Wrapper
 from obliq.methods.dispersion import OVERDISPERSED, is_underdispersed, p_phrase, underdispersed_note
 from obliq.methods.request import Request
 from obliq.methods.weighting import Weighting, Weights, added_scatter, median, quantiles
@@ -44,7 +44,7 @@ class KnownSlope(Wrapper):
         return self.estimate(sample, None)
 
     def estimate(self, sample: Sample, anchor: Anchor) -> Estimate:
-        counts, line = counts_of(sample), Line.through(sample.x[0], sample.y[0], self.slope)
+        counts, line = sample.repeats, Line.through(sample.x[0], sample.y[0], self.slope)
         with np.errstate(over="ignore", invalid="ignore"):
             if not np.isfinite(rises := line.steps(sample.x, sample.y, 0.0, 1.0)).all():
                 raise NoLine("`slope` times x is too large for float64. Rescale x or y.", "out of range")
@@ -76,7 +76,7 @@ class KnownSlope(Wrapper):
         if weighting.size != "known":
             return {"extras": extras}
         scaled, df = residuals / weights.unit, sample.n - 1 or math.nan
-        chi2 = float(counts_of(sample) @ (scaled * weights.times(scaled) / weights.discounts))
+        chi2 = float(sample.repeats @ (scaled * weights.times(scaled) / weights.discounts))
         mswd, p_value = chi2 / df, float(chdtrc(df, chi2))
         has_scatter = p_value < OVERDISPERSED and not self.is_resistant
         notes = {
@@ -140,7 +140,7 @@ class Height(Estimate):
             return found
         # A scatter that is too small by chance gives the precise points too much weight. So the limits also hold those
         # under the fitted scatter and, for the envelope, under the greatest that the data allow.
-        counts = counts_of(self.sample)
+        counts = self.sample.repeats
         for chi2 in (self.df, self._chi2_limits(0.5)[1]) if name == "envelope" else ():
             other = Weights.of(self.weighting._replace(size="least"), self.residuals, counts, chi2, self._is_resistant)
             shift = self.total(other.times(self.residuals)) / self.total(other.stiffness)
@@ -151,7 +151,7 @@ class Height(Estimate):
         """The scatters at which χ² reaches its own limits (Viechtbauer 2007)."""
         if self.weighting.size != "least":
             return {}
-        given = self.weighting.sd, self.residuals, counts_of(self.sample)
+        given = self.weighting.sd, self.residuals, self.sample.repeats
         return {"scatter_ci": tuple(added_scatter(*given, k, self._is_resistant) for k in self._chi2_limits(level))}
 
     def reading_sd_under(self, interval: str | None, independent_n: float | None) -> ReadingSd | None:
@@ -201,9 +201,7 @@ class MedianHeight(Height):
         outside = math.floor(np.nan_to_num(bdtrik((1 - level) / 2, self.n, 0.5)) + 1e-9)
         if 0.5**self.n > (1 - level) / 2:
             return Uncertainty(0.0, (0.0, 0.0), 0.0, math.inf, math.inf, {_TOO_FEW: True})
-        low, high = quantiles(
-            self.residuals, counts_of(self.sample), np.array([outside, self.n - 1 - outside])
-        ).tolist()
+        low, high = quantiles(self.residuals, self.sample.repeats, np.array([outside, self.n - 1 - outside])).tolist()
         z = t_quantile(level, math.inf)
         limits = _about_height((high - low) / (2 * z), z).noting(_TIED, low == high and bool(self.residuals.any()))
         return _about_height(self._standard_error, 0.0).holding(limits, 0.0, (low + high) / 2)
@@ -213,7 +211,7 @@ class MedianHeight(Height):
         """From the spacing of the middle values (McKean and Schrader 1984)."""
         middle = (self.n - 1) / 2
         reach = min(math.sqrt(self.n), middle)
-        low, high = quantiles(self.residuals, counts_of(self.sample), np.array([middle - reach, middle + reach]))
+        low, high = quantiles(self.residuals, self.sample.repeats, np.array([middle - reach, middle + reach]))
         return float((high - low) * math.sqrt(self.n) / (4 * reach))
 
 

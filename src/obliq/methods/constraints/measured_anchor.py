@@ -18,7 +18,7 @@ from obliq.data.variables import Variables
 from obliq.errors import NoLine, ObliqError
 from obliq.methods.base import Anchor, Estimate, Method
 from obliq.methods.constraints.weighed import Pull, weighed
-from obliq.methods.constraints.wrapper import Wrapper, counts_of
+from obliq.methods.constraints.wrapper import Wrapper
 from obliq.methods.request import Request
 from obliq.methods.weighting import Weights
 
@@ -106,7 +106,7 @@ class MeasuredAnchor(Wrapper):
         return fitted
 
     def _pull(self, fitted: Estimate, freedom: float, free: Line | None) -> Pull:
-        sample, line, counts = fitted.sample, fitted.line, counts_of(fitted.sample)
+        sample, line, counts = fitted.sample, fitted.line, fitted.sample.repeats
         weighting, (x, y) = self.inner.weighting(sample, line), line.center
         # These weights only come near the method's own. So they are taken about the free line, which pulls as a spring.
         is_spring = free is not None and (self.is_resistant or weighting.size == "least")

@@ -13,7 +13,6 @@ from obliq.core.spread import Changes, Spread
 from obliq.core.summary import Summary
 from obliq.core.uncertainty import Uncertainty, symmetric, t_quantile
 from obliq.methods.base import Estimate, Influence, Method, ReadingSd
-from obliq.methods.constraints.wrapper import counts_of
 from obliq.methods.dispersion import overdispersed_note
 from obliq.methods.weighting import Weights, added_scatter
 
@@ -114,13 +113,13 @@ class Weighed(Estimate):
         """What the points do to the anchor's place, if they have a real scatter beyond their errors."""
         weights, residuals = self.pull.weights, self.line.steps(self.sample.x, self.sample.y, 0.0, 1.0)
         sd, df = weights.unit / np.sqrt(weights.of_rows), max(self.df - self.freedom, 1.0)
-        scatter = added_scatter(sd, residuals, counts_of(self.sample), df, "outlier_weights" in self.extras)
+        scatter = added_scatter(sd, residuals, self.sample.repeats, df, "outlier_weights" in self.extras)
         pulls = self._give * weights.stiffness * (1 + self.pull.turn * self._runs) * np.hypot(sd, scatter)
         return math.sqrt(self.total(pulls * pulls))
 
     def refit(self, counts: Floats) -> Changes:
         slopes, heights = self.fitted.refit(counts)
-        forces = (counts - counts_of(self.sample)) @ self._weighted_residuals
+        forces = (counts - self.sample.repeats) @ self._weighted_residuals
         with np.errstate(invalid="ignore"):
             rises = self._give * (forces - slopes * (counts @ (self.pull.weights.stiffness * self._runs)))
         rises = np.where(np.isfinite(slopes), rises, 0.0)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from obliq.arrays import Floats
 from obliq.core.summary import Summary
 from obliq.data.sample import Sample
 from obliq.data.variables import Variables
@@ -45,7 +44,3 @@ class Wrapper(Method):
         rise = cloud.slope * run + math.sqrt(cloud.residual_ss / cloud.n) * np.array([-1.0, 1.0, -1.0, 1.0])
         x, y = cloud.origin_x + (cloud.offset_x + run), cloud.origin_y + (cloud.offset_y + rise)
         return self.estimate(Sample.of(variables, x=x, y=y, counts=np.full(4, cloud.n / 4)), anchor)
-
-
-def counts_of(sample: Sample) -> Floats:
-    return np.ones(len(sample.x)) if sample.counts is None else sample.counts

@@ -14,7 +14,7 @@ from obliq.core.plane import Plane, lengths
 from obliq.core.solver import ROUNDING
 from obliq.core.summary import LARGEST_SPREAD, SMALLEST_SPREAD, Summary
 from obliq.data.parts import Parts
-from obliq.data.plane_rows import counts_of, points_of, viewed
+from obliq.data.plane_rows import points_of, viewed
 from obliq.data.provenance import Provenance
 from obliq.data.sample import Sample
 from obliq.data.values import for_kernels
@@ -66,7 +66,7 @@ class PlaneCloud:
 
     @property
     def counts(self) -> Floats:
-        return counts_of(self.sample)
+        return self.sample.repeats
 
     def numbered(self) -> "PlaneCloud":
         """With the column "row", by which a method finds what it keeps of each row, in whatever order they come."""

@@ -52,7 +52,7 @@ def left_out(member: FittedGroup, labels: Indexes) -> Changes:
     """How the centroid's x and y move without each cluster."""
     sample, cloud = member.points, member.cloud
     assert cloud is not None
-    repeats = np.ones(len(labels)) if sample.counts is None else sample.counts
+    repeats = sample.repeats
     x, y = (sample.x - cloud.origin_x) - cloud.offset_x, (sample.y - cloud.origin_y) - cloud.offset_y
     rest = np.bincount(labels, repeats) - cloud.n
     return Changes(np.bincount(labels, repeats * x) / rest, np.bincount(labels, repeats * y) / rest)
