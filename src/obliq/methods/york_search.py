@@ -9,6 +9,7 @@ Where the errors are small beside the spread there is a shorter proof, which is 
 """
 
 import math
+from typing import TypeVar
 
 import numpy as np
 
@@ -30,6 +31,9 @@ _TANGENTS = np.tan(math.pi / _FIRST_NODES / 2.0 ** np.arange(64))
 
 Node = tuple[float, float, float, float, float]
 """An angle, and there χ², its derivative, Q, and the line's distance from the origin."""
+Tried = TypeVar("Tried", bound=tuple[float, ...])
+Bracket = tuple[Tried, Tried, float, float, float]
+"""A falling node and a rising one, the derivatives that count for them, and the side that moved last."""
 _MISSING = math.nan, math.inf, math.nan, math.nan, math.nan
 Room = tuple[Floats, Indexes]
 """Working space: the nodes, and the links between them."""
@@ -119,19 +123,32 @@ def _lower_bound(left: Node, right: Node, depth: int) -> float:
 
 
 @kernel
+def inside(bracket: Bracket[Tried]) -> float:
+    """The next angle to try, by false position. It is NaN once the bracket is as narrow as it can be."""
+    left, right, fall, rise, _ = bracket
+    angle = left[0] + (right[0] - left[0]) * (fall / (fall - rise))
+    return angle if left[0] < angle < right[0] and right[0] - left[0] >= 1e-17 else math.nan
+
+
+@kernel
+def narrowed(bracket: Bracket[Tried], node: Tried) -> Bracket[Tried]:
+    """By the Illinois rule: an end that stays put twice has its derivative halved."""
+    left, right, fall, rise, last_side = bracket
+    if node[2] < 0:
+        return node, right, node[2], rise / 2 if last_side < 0 else rise, -1.0
+    return left, node, fall / 2 if last_side > 0 else fall, node[2], 1.0
+
+
+@kernel
 def _descend(cloud: Cloud, left: Node, right: Node) -> Node:
-    """The zero of χ²′ between a falling node and a rising one, by the Illinois rule."""
-    fall, rise, last_side = left[2], right[2], 0
+    """The zero of χ²′ between a falling node and a rising one."""
+    bracket = left, right, left[2], right[2], 0.0
     for _ in range(100):
-        angle = left[0] + (right[0] - left[0]) * (fall / (fall - rise))
-        if not left[0] < angle < right[0] or right[0] - left[0] < 1e-17:
+        angle = inside(bracket)
+        if math.isnan(angle):
             break
-        node = _evaluate(cloud, angle)
-        if node[2] < 0:
-            left, fall, rise, last_side = node, node[2], rise / 2 if last_side < 0 else rise, -1
-        else:
-            right, rise, fall, last_side = node, node[2], fall / 2 if last_side > 0 else fall, 1
-    return left if -left[2] < right[2] else right
+        bracket = narrowed(bracket, _evaluate(cloud, angle))
+    return bracket[0] if -bracket[0][2] < bracket[1][2] else bracket[1]
 
 
 @kernel

@@ -13,7 +13,7 @@ from obliq.core.solver import SOLVED
 from obliq.kernels import accumulate, kernel
 from obliq.methods.clouds import Statuses, rows_of
 from obliq.methods.point_errors import Cloud, point_at
-from obliq.methods.york_search import errors_across, errors_along
+from obliq.methods.york_search import errors_across, errors_along, inside, narrowed
 
 # Beyond this many standard deviations, a residual's loss grows in a straight line (Powell and others 2020).
 CORNER = 1.4
@@ -73,19 +73,15 @@ def _try_angle(cloud: Cloud, angle: float, distance: float, room: Floats) -> Tri
 
 @kernel
 def _descend(cloud: Cloud, left: Trial, right: Trial, room: Floats) -> Trial:
-    """The zero of the derivative between a falling trial and a rising one, by the Illinois rule."""
-    fall, rise, last_side, distance = left[2], right[2], 0, left[3]
+    """The zero of the derivative between a falling trial and a rising one."""
+    bracket, trial = (left, right, left[2], right[2], 0.0), left
     for _ in range(200):
-        angle = left[0] + (right[0] - left[0]) * (fall / (fall - rise))
-        if not left[0] < angle < right[0] or right[0] - left[0] < 1e-17:
+        angle = inside(bracket)
+        if math.isnan(angle):
             break
-        trial = _try_angle(cloud, angle, distance, room)
-        if trial[2] < 0:
-            left, fall, rise, last_side = trial, trial[2], rise / 2 if last_side < 0 else rise, -1
-        else:
-            right, rise, fall, last_side = trial, trial[2], fall / 2 if last_side > 0 else fall, 1
-        distance = trial[3]
-    return left if -left[2] < right[2] else right
+        trial = _try_angle(cloud, angle, trial[3], room)
+        bracket = narrowed(bracket, trial)
+    return bracket[0] if -bracket[0][2] < bracket[1][2] else bracket[1]
 
 
 @kernel
