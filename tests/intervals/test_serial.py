@@ -122,6 +122,13 @@ def test_several_series_over_the_same_days(rng, order):
     assert share_flagged(obliq.fit_axis(x, x + rng.normal(size=x.shape), "y-on-x", time=x)) < 0.04
 
 
+def test_a_short_series_in_time_needs_no_proof_of_its_memory(rng):
+    x, y = trend(rng, 1000, 20, 0.5)
+    assert covered(obliq.fit_axis(x, y, "y-on-x"))[0] < 0.88
+    assert covered(obliq.fit_axis(x, y, "y-on-x", time=x))[0] > 0.9
+    assert share_flagged(obliq.fit_axis(x, x + rng.normal(size=x.shape), "y-on-x", time=x)) < 0.15
+
+
 def test_time_still_counts_with_clusters(rng):
     x, y = trend(rng, 500, 300)
     assert min(covered(obliq.fit_axis(x, y, "y-on-x", time=x, cluster=np.arange(300) % 10))) > 0.9

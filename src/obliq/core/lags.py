@@ -99,11 +99,12 @@ def add_lag_sums(
 
 
 @kernel
-def judge_lags(all_sums: Floats, is_second_test: bool, found: Floats) -> None:
+def judge_lags(all_sums: Floats, is_second_test: bool, enough: float, found: Floats) -> None:
     """A column for each cloud: the larger lag-1 correlation of the two pulls, whether one is beyond chance, and the
     residuals that suit the order of the rows.
 
     Each pull is tested by the mean of its products over their own standard error, which holds under uneven scatter.
+    A correlation of the residuals that is above `enough` needs no test.
     """
     for k in range(len(all_sums)):
         sums, pairs = all_sums[k], max(all_sums[k, 0], 1.0)
@@ -121,5 +122,6 @@ def judge_lags(all_sums: Floats, is_second_test: bool, found: Floats) -> None:
             variance, covariance = max(sums[4 * pull + 2] / pairs - mean * mean, 1e-300), product - mean * mean
             se = math.sqrt(max(sums[4 * pull + 4] / pairs - product * product, 0.0) / pairs)
             is_found |= covariance + bias * variance > _CRITICAL[pull] * se and covariance > least * variance
+            is_found |= pull == 0 and covariance > (enough - bias) * variance
             correlation = max(correlation, covariance / variance)
         found[0, k], found[1, k], found[2, k] = correlation, is_found and pairs >= _FEWEST_PAIRS, use

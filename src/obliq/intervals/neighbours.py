@@ -18,6 +18,10 @@ from obliq.methods.batch import Batch, InMemory
 
 T = TypeVar("T")
 
+# Series in time mostly have some memory, and a short one cannot prove it. So there this correlation needs no proof. It
+# already makes the variance of a trend two thirds larger.
+_LIKELY_IN_TIME = 0.25
+
 
 class Order(NamedTuple):
     """An order of each cloud's rows."""
@@ -52,7 +56,7 @@ def neighbour_test(estimate: Estimate, is_forced: bool) -> Callable[[], list[Fin
             found.append((order, *_judge(estimate, order.batch, sums, is_forced)))
         order, correlation, is_found = found.pop()
         of_means = _lag_sums(estimate, means := _TimeMeans(order.batch or own), OWN_LINE)()
-        between_times, in_means = _judge(estimate, means, of_means, False)
+        between_times, in_means = _judge(estimate, means, of_means, False, _LIKELY_IN_TIME)
         # The blocks are counted in rows, so a correlation between times is spread over the rows of one time.
         rows = np.maximum(np.round(sums[:, 0] / np.maximum(of_means[:, 0], 1)), 1)
         between_rows = between_times ** (1 / (rows if estimate.is_batch else rows.item()))
@@ -61,11 +65,14 @@ def neighbour_test(estimate: Estimate, is_forced: bool) -> Callable[[], list[Fin
     return finish
 
 
-def _judge(estimate: Estimate, batch: Batch | None, sums: Floats, is_forced: bool) -> tuple[Any, Any]:
-    correlation, is_found, use = _verdicts(estimate, sums, False)
+def _judge(
+    estimate: Estimate, batch: Batch | None, sums: Floats, is_forced: bool, enough: float = math.inf
+) -> tuple[Any, Any]:
+    """A correlation above `enough` counts even if chance could give it."""
+    correlation, is_found, use = _verdicts(estimate, sums, False, enough)
     if anywhere(is_sorted := is_found & (use != OWN_LINE)):
         again = _lag_sums(estimate, batch, choose(is_sorted, use, SKIPPED))()
-        second, is_confirmed, _ = _verdicts(estimate, again, True)
+        second, is_confirmed, _ = _verdicts(estimate, again, True, enough)
         correlation, is_found = choose(is_sorted, second, correlation), choose(is_sorted, is_confirmed, is_found)
     return correlation, is_found | is_forced
 
@@ -104,8 +111,8 @@ def _time_means(spans: Spans) -> Spans:
     return Spans(Sample.of(x=x, y=y, counts=counts), before[starts], before[stops], n_dropped)
 
 
-def _verdicts(estimate: Estimate, sums: Floats, is_second_test: bool) -> tuple[Any, Any, Any]:
-    judge_lags(sums, is_second_test, found := np.empty((3, len(sums))))
+def _verdicts(estimate: Estimate, sums: Floats, is_second_test: bool, enough: float) -> tuple[Any, Any, Any]:
+    judge_lags(sums, is_second_test, enough, found := np.empty((3, len(sums))))
     correlation, is_found, use = found if estimate.is_batch else found.ravel().tolist()
     return correlation, is_found == 1, use
 
