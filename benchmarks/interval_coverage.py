@@ -71,6 +71,9 @@ def main(runs):
         x, y, labels = species(rng, runs, **design)
         return judged(x, y, method, published, cluster=labels if is_named else None)
 
+    def in_time(x, y):
+        return judged(x, y, "y-on-x", "exact", time=x)
+
     def reading(n):
         figures = band_figures(rng, "constant CV", n, runs // 4)
         return figures.held[2], np.nan, figures.held_if_even[2]
@@ -91,9 +94,11 @@ def main(runs):
 
     for sizes in ((120, 365), (40, 60), (20, 30)):
         report("a trend, AR(1) 0.8", "y on x", sizes, lambda n: judged(*trend(rng, runs, n), "y-on-x", "exact"))
+    report("the same, with `time`", "y on x", (20, 30), lambda n: in_time(*trend(rng, runs, n)))
     report(
         "pixel series, AR(1) 0.5", "y on x", (40, 100), lambda n: judged(*trend(rng, runs, n, 0.5), "y-on-x", "exact")
     )
+    report("the same, with `time`", "y on x", (40, 100), lambda n: in_time(*trend(rng, runs, n, 0.5)))
     lines = ["orthogonal", "sma", "passing-bablok"], ["exact", "exact", "rank"]
     some = "orthogonal, SMA, Passing-Bablok"
     report("a sensor, hourly, AR(1) 0.8", some, (336,), lambda n, *line: judged(*sensor(rng, runs, n), *line), *lines)
@@ -122,9 +127,14 @@ def main(runs):
     for name, design in (
         ("real scatter", Design("uneven", 1)),
         ("slight scatter, two very precise points", Design("2 precise", 0.15)),
-        ("scatter that grows with x", growing),
     ):
         report(name, "intrinsic scatter", (8, 20, 100), partial(known, obliq.IntrinsicScatter, design, "analytic"))
+    for name, design, sizes in (
+        ("scatter that grows with x", growing, (50, 100)),
+        ("scatter that grows with x", growing, (8, 20)),
+        ("real scatter, constant CV, skewed levels", Design("proportional", 1, levels="skewed"), (20, 100, 1000)),
+    ):
+        report(name, "intrinsic scatter", sizes, partial(known, obliq.IntrinsicScatter, design, "analytic"))
     bces = partial(known, partial(obliq.BCES, line="y-on-x"), growing, "auto")
     report("scatter that grows with x", "BCES, y on x", (20, 100), lambda n: (*bces(n)[:2], np.nan))
     weighted = partial(judged, method=obliq.WeightedDeming(lam=1), published=None, intercept=0)

@@ -72,6 +72,7 @@ DESIGNS = [
     Design(50, y_limits=0.6, skewed=True),
     Design(50, x_limits=0.6),
     *(Design(n, x_limits=0.5, skewed=True) for n in (50, 200)),
+    *(Design(n, x_limits=0.5, skewed=True, line=line) for line in ("x-on-y", "sma") for n in (50, 200)),
     Design(50, x_limits=0.4, y_limits=0.4),
     *(Design(n, resistant=True) for n in (10, 20, 100)),
     Design(30, resistant=True, error=0, skewed=True),

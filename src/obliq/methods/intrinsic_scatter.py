@@ -76,9 +76,10 @@ class IntrinsicScatter(PointErrorMethod):
     the same at every x. The true x are modelled as normal too, because leaving them free would bias the slope. The
     default interval, ``"analytic"``, comes from the observed information and Student's t. Where the line rests on a
     few precise points, the scatter is too uncertain for that. The default is then ``"envelope"``, whose limits also
-    hold those at a larger scatter that the restricted likelihood allows. With limits on x, those of y on x also hold
-    the line of the points whose x is measured, where the two part. A limit whose error is missing takes that of the
-    measured values nearest to it.
+    hold those at a larger scatter that the restricted likelihood allows. The envelope is also the default where the
+    scatter is uneven, or where the line leans on the normal shape of x: through errors that depend on x, or limits on
+    x. It then holds the limits of a line that does not. A limit whose error is missing takes that of the measured
+    values nearest to it.
 
     References
     ----------
