@@ -15,7 +15,7 @@ import numpy as np
 import openpyxl
 from command import run
 from r_peer import r_time
-from timing import HEADER, best_times, report
+from timing import best_times, show_seconds
 
 import obliq
 
@@ -38,7 +38,7 @@ DESIGNS = [
 LARGE = ("CV, n = 12,000", Design(12_000, **RELATIVE), "passing-bablok")
 COLUMNS = ["slope", "intercept", "joint", "curve", "ESD", "trend", "spread", "low bias", "high bias", "mean", "limit"]
 MCR = (
-    '{{ f <- mcreg(x, y, method.reg = "{}", method.ci = "{}", nsamples = 1999); '
+    '{{ f <- mcreg(x, y, method.reg = "{}", method.ci = "bootstrap", nsamples = 1999); '
     "list(calcBias(f, c(60, 200)), calcCUSUM(f)) }}"
 )
 
@@ -77,20 +77,18 @@ def errors(studies=2000):
 
 
 def speed():
-    print(HEADER)
+    """It prints the table of docs/agreement-methods.md, and the figures under it."""
+    print("| Job | mcr | obliq | Faster by |\n|---|---|---|---|")
     rng = np.random.default_rng(0)
-    for n, method, peer, interval in (
-        (120, "passing-bablok", "PaBa", "bootstrap"),
-        (500, "passing-bablok", "PaBa", "bootstrap"),
-        (120, "deming", "Deming", "bootstrap"),
-    ):
+    for n, method in ((120, "Passing-Bablok"), (500, "Passing-Bablok"), (120, "Deming")):
         x, y = (values[:, 0] for values in Design(n, **RELATIVE).draw(rng))
-        (own,) = best_times(partial(obliq.agreement, x, y, method, [60, 200], interval=interval), rounds=5)
-        report(f"{method}, {n} samples", "mcr", r_time("mcr", MCR.format(peer, interval), x, y), own, 2)
+        (own,) = best_times(partial(obliq.agreement, x, y, method, [60, 200], interval="bootstrap"), rounds=5)
+        other = r_time("mcr", MCR.format(method.replace("Passing-Bablok", "PaBa")), x, y)
+        print(f"| {method}, {n} samples | {show_seconds(other)} | {show_seconds(own)} | {other / own:.1f}× |")
     print()
-    for n in (10_000, 100_000):
-        (own,) = best_times(partial(obliq.agreement, *Design(n, **RELATIVE).draw(rng)), rounds=1)
-        print(f"{n:,} samples take {own:.2f} s.")
+    for n in (120, 10_000, 100_000):
+        (own,) = best_times(partial(obliq.agreement, *Design(n, **RELATIVE).draw(rng)), rounds=3)
+        print(f"With the default interval, {n:,} samples take {show_seconds(own)}.")
     with tempfile.TemporaryDirectory() as folder:
         flags = ["-x", "reference", "-y", "candidate", "--id", "sample", "--at", "50,126", "--allowable", 4]
         file = ROOT / "examples" / "simulated_glucose.csv"
@@ -98,7 +96,7 @@ def speed():
         start = time.perf_counter()
         job()
         first, (warm,) = time.perf_counter() - start, best_times(job, rounds=5)
-    print(f"The command writes a 120-sample report in {warm:.2f} s (target 3 s), and in {first:.1f} s the first time.")
+    print(f"The command writes a 120-sample report in {warm:.2f} s, and in {first:.1f} s the first time.")
 
 
 def panel():
@@ -119,7 +117,7 @@ def panel():
         layouts = {export: "--by analyte --instrument analyser --result result", book: "--by sheet"}
         for file, flags in layouts.items():
             (taken,) = best_times(partial(run, "-m", "obliq", "agree", file, *flags.split(), *shared), rounds=3)
-            print(f"30 analytes of 120 samples from {file.name}, with the page: {taken:.2f} s (target 5 s).")
+            print(f"30 analytes of 120 samples from {file.name}, with the page: {taken:.2f} s.")
 
 
 PLANS = [

@@ -1,11 +1,16 @@
 """Coverage of unknowns and false detection of blanks, in simulated calibrations.
 
 python benchmarks/calibration.py [RUNS] [WEIGHTS]
+python benchmarks/calibration.py speed
 """
 
 import sys
+from functools import partial
 from itertools import product
 from pathlib import Path
+
+import numpy as np
+from timing import best_times, show_seconds
 
 import obliq
 
@@ -38,6 +43,18 @@ def main(runs: int, method: obliq.Method | None) -> None:
         print(f"{name:42}{error:17}", *(f"{value:6.1f}" for value in found), flush=True)
 
 
+def speed() -> None:
+    rng = np.random.default_rng(0)
+    for analytes, unknowns in ((1, 20), (200, 100), (1, 99_000)):
+        x = np.tile(np.append(np.repeat([0, 1, 2, 5, 10, 20, 50], 3), np.full(unknowns, np.nan)), analytes)
+        true = np.where(np.isnan(x), rng.uniform(0, 50, len(x)), x)
+        y, by = rng.normal(true, np.hypot(0.1, 0.03 * true)), np.repeat(np.arange(analytes), 21 + unknowns)
+        (taken,) = best_times(partial(obliq.calibrate, x, y, by=by), rounds=1)
+        print(f"{analytes} × {unknowns:,} unknowns: {show_seconds(taken)}")
+
+
 if __name__ == "__main__":
-    arguments = sys.argv[1:]
-    main(int(arguments[0]) if arguments else 1000, obliq.YOnX(weights=arguments[1]) if arguments[1:] else None)
+    if (arguments := sys.argv[1:]) == ["speed"]:
+        speed()
+    else:
+        main(int(arguments[0]) if arguments else 1000, obliq.YOnX(weights=arguments[1]) if arguments[1:] else None)

@@ -86,9 +86,9 @@ def plan_agreement(
 
     Examples
     --------
-    >>> plan = plan_agreement((50, 300), at=120, allowable_percent=2, cv_percent=3, simulations=50)
-    >>> round(plan.n, -2)
-    200
+    >>> plan = plan_agreement((50, 300), at=120, allowable_percent=4, cv_percent=3, simulations=100)
+    >>> round(plan.n, -1)
+    70
     """
     study = PlannedStudy(
         x_range=_pair(x_range, "x_range"),
