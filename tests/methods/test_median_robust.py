@@ -131,3 +131,15 @@ def test_the_printout_has_the_published_limits(rng, level):
     rank = obliq.fit(x, y, "passing-bablok", level=level, interval="rank")
     assert fit._published.uncertainty().coefficients(fit._line)["intercept_ci"] == rank.intercept_ci
     assert "published (rank)" in str(fit)
+
+
+@pytest.mark.parametrize("method", ["theil-sen", "passing-bablok"])
+def test_rounding_is_allowed_for_under_log(rng, method):
+    """Whole numbers tie many slopes at 1, in logarithms too."""
+    level, noise = 3 * np.exp(rng.uniform(0, 2, (200, 150))), np.exp(0.05 * rng.normal(size=(2, 200, 150)))
+    x = (level * noise[0]).round()
+    y = (3 * ((x if method == "theil-sen" else level) * noise[1] / 3) ** 1.04).round()
+    for interval, least, most in (("rank", 0, 0.7), ("auto", 0.92, 1)):
+        low, high = obliq.fit_axis(x, y, method, log="xy", interval=interval).slope_ci
+        assert least <= np.mean((low <= 1.04) & (high >= 1.04)) <= most
+    assert np.median(high - low) < 0.08

@@ -206,7 +206,8 @@ class MedianEstimate(Estimate):
 
     @cached_property
     def _pulled(self) -> Pulled:
-        return Pulled.of(self.clouds, self._with_limits(MEASURED_LEVEL), self.method.kind)
+        is_log_y = self.sample.scales.y.is_log
+        return Pulled.of(self.clouds, self._with_limits(MEASURED_LEVEL), self.method.kind, is_log_y)
 
     def _rank_interval(self, level: float) -> Callable[[], Uncertainty]:
         return rank_interval(self.clouds, self._with_limits(level), self.is_batch, level, self.method.kind == SHIFTED)

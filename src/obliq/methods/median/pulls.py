@@ -25,7 +25,7 @@ Pulls = tuple[Floats, Floats, Floats]
 
 # A rounding step below this share of the height's standard error ties too few slopes to matter.
 _NEGLIGIBLE_STEP = 0.3
-_LAST_DIGIT, _NO_SCORE = 2.0**-52, 1e-6
+_LAST_DIGIT, _NO_SCORE, _LN_10 = 2.0**-52, 1e-6, math.log(10)
 _MOST_TRIALS, _CLOSE_ENOUGH, _HALVINGS = 40, 0.02, 10
 
 
@@ -38,6 +38,7 @@ class _Cloud(NamedTuple):
     counts: Floats
     n: float
     kind: int
+    is_log_y: bool
     slope: float
     blur_x: float
     blur_y: float
@@ -123,7 +124,13 @@ def _measure(cloud: _Cloud, below: float, above: float, rank_error: float, pulls
     """`below` and `above` reach from the slope to its rank limits, which take Kendall's sum to have `rank_error`."""
     (sums, scores, leverages), counts, n = pulls, cloud.counts, cloud.n
     none = 0.0
-    step, turn, height = rounding_step(cloud.rises, _place_points(cloud, none), cloud.blur_y), none, none
+    order, turn, height = _place_points(cloud, none), none, none
+    step = rounding_step(cloud.rises, order, cloud.blur_y)
+    if cloud.is_log_y and not step:
+        # The grid is then in the original units. Its step is taken at the middle level.
+        for k in range(len(order)):
+            cloud.values[k] = math.exp(_LN_10 * cloud.rises[k]) / _LN_10
+        step = rounding_step(cloud.values, order, cloud.blur_y)
     reach = Z * math.sqrt(n + 2)
     height_se = (_height_at(cloud, none, none, -reach) - _height_at(cloud, none, none, reach)) / (2 * Z)
     step = step if step > _NEGLIGIBLE_STEP * height_se else none
@@ -194,6 +201,7 @@ def find_pulls(
     stops: Indexes,
     table: Floats,
     kind: int,
+    is_log_y: bool,
     pulls: Floats,
     findings: Floats,
 ) -> None:
@@ -216,7 +224,9 @@ def find_pulls(
         blur_x = _LAST_DIGIT * (abs(line[ORIGIN_X]) + 4096 * median(values, counts))
         blur_y = _LAST_DIGIT * abs(line[ORIGIN_Y]) + abs(slope) * blur_x
         residuals, classes = residuals_of(x, y, line), np.empty(len(x), np.int32)
-        cloud = _Cloud(runs, rises, residuals, counts, n, kind, slope, blur_x, blur_y, values, weights, classes)
+        cloud = _Cloud(
+            runs, rises, residuals, counts, n, kind, is_log_y, slope, blur_x, blur_y, values, weights, classes
+        )
         own = pulls[0, rows], pulls[1, rows], pulls[2, rows]
         _measure(cloud, slope - line[LOW], line[HIGH] - slope, line[REACH] / Z, own, found)
         found[7] = found[0] >= 0 and are_tied(x, y, residuals, slope, found[0])

@@ -26,10 +26,10 @@ class Pulled(NamedTuple):
     findings: Floats
 
     @classmethod
-    def of(cls, clouds: CloudRows, table: Floats, kind: int) -> "Pulled":
+    def of(cls, clouds: CloudRows, table: Floats, kind: int, is_log_y: bool) -> "Pulled":
         """`table` holds the lines, with their rank limits at MEASURED_LEVEL."""
         pulls, findings = np.empty((3, len(clouds.x))), np.empty((len(table), FINDINGS))
-        find_pulls(*clouds, table, kind, pulls, findings)
+        find_pulls(*clouds, table, kind, is_log_y, pulls, findings)
         return cls(Influence(pulls[0], pulls[1], pulls[2]), table, findings)
 
     def interval(self, is_batch: bool, level: float, df: Any) -> Uncertainty:
