@@ -17,7 +17,7 @@ from obliq.kernels import inlined, kernel
 
 # Rounding moves the difference of two times by less than this share of the larger. For dates it is under 1 µs.
 TIME_ROUNDING = 2.0**-51
-_LOOKED_AT = 4
+_LOOKED_AT, _STEADY = 4, 8
 
 
 @kernel
@@ -27,7 +27,7 @@ def find_starts(times: Floats, edges: Indexes, span: float, stops: Indexes, star
     A row that is one span back but for rounding is outside. The span must be longer than that rounding.
     """
     group = np.searchsorted(edges, stops[0] - 1, side="right") - 1
-    first = edges[group]
+    first, steady = edges[group], 0
     start = first + np.searchsorted(times[first : stops[0]], times[stops[0] - 1] - span)
     for k in range(len(stops)):
         last = stops[k] - 1
@@ -36,12 +36,16 @@ def find_starts(times: Floats, edges: Indexes, span: float, stops: Indexes, star
             start = edges[group]
         now = times[np.uint64(last)]
         reach = span - TIME_ROUNDING * max(abs(now), abs(now - span), span)
-        passed = _LOOKED_AT
-        while passed == _LOOKED_AT:  # With uneven times, a branch for each row would often be mispredicted.
-            passed = 0
-            for ahead in range(_LOOKED_AT):
-                passed += now - times[np.uint64(min(start + ahead, last))] >= reach
-            start += passed
+        if steady > _STEADY and now - times[start] >= reach > now - times[min(start + 1, last)]:
+            start += 1  # With even times this branch is predicted, so no window waits for the one before.
+        else:
+            before, passed = start, _LOOKED_AT
+            while passed == _LOOKED_AT:  # With uneven times, a branch for each row would often be mispredicted.
+                passed = 0
+                for ahead in range(_LOOKED_AT):
+                    passed += now - times[np.uint64(min(start + ahead, last))] >= reach
+                start += passed
+            steady = (steady + 1) * (start == before + 1)
         starts[k] = start
 
 
