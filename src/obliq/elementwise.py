@@ -25,7 +25,12 @@ def sqrt(value: Any) -> Any:
 
 
 def hypot(a: Any, b: Any) -> Any:
-    return np.hypot(a, b) if type(a) is ndarray or type(b) is ndarray else math.hypot(a, b)
+    if type(a) is not ndarray and type(b) is not ndarray:
+        return math.hypot(a, b)
+    # NumPy's own takes several times as long, so it is kept for squares that overflow or lose digits.
+    with np.errstate(over="ignore", under="ignore"):
+        root = np.asarray(np.sqrt(np.square(a, dtype=float) + np.square(b, dtype=float)))
+    return np.hypot(a, b, out=root, where=~((root > 1e-150) & (root < math.inf)))[()]
 
 
 def larger(a: Any, b: Any) -> Any:
