@@ -29,7 +29,12 @@ class FrameKind(NamedTuple):
         return cls()
 
     def convert(self, table: "pl.DataFrame", name: str | None) -> Any:
+        """A column of a few words may come as an Enum, and leaves as text."""
+        import polars as pl
+
         name = name or self.name
+        if name != "pandas":
+            table = pl.DataFrame([column.cast(pl.String) if column.dtype == pl.Enum else column for column in table])
         if name == "polars":
             return table
         if name == "pyarrow":
@@ -43,8 +48,13 @@ class FrameKind(NamedTuple):
         with require_extra("frames"):
             import pandas as pd
 
-        # Polars' own conversion needs PyArrow, which pandas users may not have.
-        frame = pd.DataFrame({column.name: column.to_numpy() for column in table}, index=self.row_labels)
+        def values_of(column: pl.Series) -> Any:
+            """Polars' own conversion needs PyArrow, which pandas users may not have."""
+            if isinstance(kind := column.dtype, pl.Enum):
+                return pd.Series(kind.categories.to_list()).array.take(column.to_physical().to_numpy().astype(np.intp))
+            return column.to_numpy()
+
+        frame = pd.DataFrame({column.name: values_of(column) for column in table}, index=self.row_labels)
         for column in table:
             if zone := getattr(column.dtype, "time_zone", None):
                 frame[column.name] = frame[column.name].dt.tz_localize("UTC").dt.tz_convert(zone)

@@ -178,7 +178,7 @@ class Fits:
                 columns[name] = value
         columns |= self.extras
         table: dict[str, Any] = {name: np.reshape(values, -1)[rows] for name, values in columns.items()}
-        table["status"] = pl.Series(self._statuses).gather(self._codes.ravel()[rows])
+        table["status"] = pl.Series(self._statuses, dtype=pl.Enum(self._statuses)).gather(self._codes.ravel()[rows])
         labels: dict[str, Any] = {}
         if self._keys is not None:
             for key in self._keys:
