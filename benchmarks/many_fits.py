@@ -117,6 +117,9 @@ for count, name in ((10, "10"), (10**5, "10⁵"), (10**6, "10⁶")):
         groups(f"{name} groups", rng.integers(count, size=ROWS), 2)
     if "text" in parts:
         groups(f"{name} groups, text keys", "site " + pl.Series(rng.integers(count, size=ROWS)).cast(pl.String), 2)
+if "text" in parts:
+    ids = pl.Series(rng.integers(10**6, size=ROWS))
+    groups("10⁶ groups, long text keys", (ids % 3).cast(pl.String) + "/north/instrument/" + ids.cast(pl.String), None)
 if "windows" in parts:
     rolling(250, 2)
     rolling(100_000, None)

@@ -8,6 +8,7 @@ import pytest
 import obliq
 from obliq.data.codes import code_column
 from obliq.data.key_columns import as_keys
+from obliq.data.keys import group_rows
 from obliq.data.rows import places_by_code
 from obliq.data.text_order import order_of_text
 
@@ -32,6 +33,12 @@ def test_codes_are_ranks(rng, monkeypatch, threads, case):
     keys, codes = code_column(column)
     assert keys.to_list() == [None, *sorted(set(distinct.gather(np.unique(numbers)).drop_nulls()))]
     assert keys.gather(codes).equals(column)
+
+
+def test_pairs_of_few_keys_are_numbered_past_sixteen_bits(rng):
+    first, second = rng.integers(200, size=(2, 300_000))
+    keys, codes = group_rows([pl.Series("a", first / 2), pl.Series("b", second / 2)])
+    np.testing.assert_array_equal(keys.to_numpy()[codes].T, [first / 2, second / 2])
 
 
 @pytest.mark.parametrize("case", ["serial", "paths", "words"])

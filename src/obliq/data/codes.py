@@ -55,7 +55,7 @@ class _Table(NamedTuple):
 
 
 def code_column(column: pl.Series) -> tuple[pl.Series, Indexes]:
-    """The sorted, distinct keys, null among them, and each row's code."""
+    """The sorted, distinct keys, null among them, and each row's code. Those of few keys may have only 16 bits."""
     stored = column.to_physical()
     # The slots are writable unless they are the user's own memory.
     slots, n_slots = _dense_slots(stored) or _sampled_slots(stored) or _hashed_slots(stored)
@@ -76,7 +76,7 @@ def code_column(column: pl.Series) -> tuple[pl.Series, Indexes]:
         return distinct, for_kernels(slots)
     order = order_of_text(distinct) if distinct.dtype == pl.String else distinct.arg_sort().to_numpy()
     rows[used[order]] = np.arange(len(used))
-    return distinct.gather(order), take(rows, slots, slots if slots.flags.writeable else None)
+    return distinct.gather(order), take(rows.astype(slots.dtype), slots, slots if slots.flags.writeable else None)
 
 
 def _dense_slots(column: pl.Series) -> tuple[Indexes, int] | None:
@@ -98,8 +98,8 @@ def _sampled_slots(column: pl.Series) -> tuple[Indexes, int] | None:
     def with_keys(table: _Table, keys: pl.Series, slots: Indexes) -> _Table:
         return table.with_hashes(hashes := keys.hash().to_numpy(), hashes, slots)
 
-    slots = np.empty(len(column), np.int64)
-    entries, n_slots = with_keys(_Table.empty(), seen.sort(), np.empty(len(seen), np.int64))
+    slots: Any = np.empty(len(column), np.int16)  # Fresh memory for wider ones would take as long as the hashing.
+    entries, n_slots = with_keys(_Table.empty(), seen.sort(), slots[: len(seen)])
     found = map_chunks(
         lambda rows: with_keys(_Table(entries.copy(), n_slots), column[rows], slots[rows]).n_slots, len(column)
     )

@@ -56,7 +56,7 @@ def group_rows(columns: Sequence[pl.Series]) -> Grouping:
     keys = distinct.to_frame()
     for column in others:
         distinct, own = code_column(column)
-        pairs, codes = code_column(pl.Series(codes * len(distinct) + own))
+        pairs, codes = code_column(pl.Series(codes * np.int64(len(distinct)) + own))
         keys = keys[pairs // len(distinct)].with_columns(distinct[pairs % len(distinct)])
     if any(keys.null_count().row(0)):
         is_whole = keys.select(pl.all_horizontal(pl.all().is_not_null())).to_series().to_numpy()
