@@ -33,7 +33,7 @@ class FileTable(Table):
 
     def __init__(self, options: Options) -> None:
         self.options = options
-        self._read: dict[object, tuple[dict[tuple[str, bool], Any], Columns]] = {}
+        self._read: dict[tuple[Any, ...], tuple[dict[tuple[str, bool], Any], Columns]] = {}
 
     @property
     @abstractmethod
@@ -82,6 +82,8 @@ class FileTable(Table):
         if not names and not labels:
             return Columns([])
         key = frozenset(names), frozenset(labels), self.options.omit, self.options.limited
+        if not names:  # Labels alone, as when they are copied beside results, may have come with an earlier read.
+            key = next((known for known in self._read if key[1] <= known[1]), key)
         if key not in self._read:
             self._read[key] = self._read_whole([*dict.fromkeys(names)], [*dict.fromkeys(labels)])
         values, found = self._read[key]
