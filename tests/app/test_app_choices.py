@@ -214,6 +214,20 @@ def test_the_method_is_given_in_the_words_of_the_form():
     assert ("Deming. Error ratio λ: 1.5" in page, "lam =" in page) == (True, False)
 
 
+@pytest.mark.parametrize(
+    ("source", "values", "download", "words"),
+    [
+        ("assays", {"method": "deming", "lam number": "1.5"}, "svg", "Deming. Error ratio λ: 1.5"),
+        ("calibration", CASES["weights"][1], "report", "Weights: 1/x"),
+    ],
+)
+def test_so_it_is_in_figures_and_reports(source, values, download, words):
+    job = job_for(source, values)
+    made = downloads_of(job)[download].make(job).decode()
+    assert (words in made, re.search("(lam|weights) = ", made)) == (True, None)
+    assert "deming (lam = 2)" in str(obliq.fit([1, 2, 3], [1, 3, 4], obliq.Deming(lam=2.0)))
+
+
 @pytest.mark.parametrize(("through", "is_offered"), [("", True), ("0 0", False)])
 def test_the_explorer_of_limits_is_offered_only_where_it_can_be_made(through, is_offered):
     values = {"x": "x", "y": "y", "method": "intrinsic-scatter", "through": through}

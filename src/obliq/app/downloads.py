@@ -15,6 +15,7 @@ from obliq.app.desk import PageJob
 from obliq.app.figures import drawing, kinds_of, picture
 from obliq.app.summaries import parts_of
 from obliq.app.views import explorer_html, image_source, shown_kind, tabs_of
+from obliq.app.words import methods_in_words
 from obliq.cli.terms import with_flags
 from obliq.methods import as_method
 from obliq.show.pages import render_page
@@ -67,6 +68,7 @@ def _figure(format: str, job: PageJob) -> bytes:
     return picture(drawing(job.runnable(), job.data(), shown_kind(job) or ""), format, _PRINT_DPI).content
 
 
+@methods_in_words()
 def _report(job: PageJob, *, with_figure: bool = True) -> str:
     analysis, result = job.analysis, job.result()
     if analysis.verb in ("agree", "calibrate"):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from obliq.app.analysis import Analysis
+from obliq.app.words import methods_in_words
 from obliq.arrays import Floats, Indexes
 from obliq.methods import method_class
 from obliq.show.figures.look import Look
@@ -78,7 +79,7 @@ def picture(draw: Callable[[], "Axes"], format: str = "png", dpi: int = SCREEN_D
     from obliq.show.figures.page import file_settings, to_bytes
     from obliq.show.figures.record import record_of
 
-    with _DRAWING, file_settings():
+    with _DRAWING, file_settings(), methods_in_words():
         content = to_bytes(ax := draw(), format, dpi)
         size = ax.figure.bbox.size
         drawn = [(panel, each) for panel in ax.figure.axes for each in record_of(panel).drawn]

@@ -12,6 +12,7 @@ from obliq.app.cells import LINES_SHOWN
 from obliq.app.desk import PageJob
 from obliq.app.figures import Picture, drawing, kinds_of, picture
 from obliq.app.summaries import parts_of
+from obliq.app.words import methods_in_words
 from obliq.cli.terms import as_flags, with_flags
 from obliq.errors import ObliqError
 from obliq.methods import METHODS, as_method
@@ -134,6 +135,7 @@ def _study(job: PageJob) -> str:
     return _render("study", job, labels=labels, report=_as_part(job, result))
 
 
+@methods_in_words()
 def _as_part(job: PageJob, result: Any) -> str:
     """The report, in which the user's text is escaped already. The page has its own main element."""
     html: str = with_flags(result, reword=job.form.reworded)._repr_html_()

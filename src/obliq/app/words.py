@@ -2,14 +2,15 @@
 
 import ast
 import re
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 from typing import Any, get_args
 
 from obliq.cli.agree import LimitFlags, SampleFlags
 from obliq.cli.fit import Asked
 from obliq.cli.options import Reading, Settings
+from obliq.show.text import method_wording
 
 LABELS = {
     "x": "x",
@@ -115,6 +116,16 @@ def method_in_words(method: str, parameters: Mapping[str, Any]) -> str:
 
     given = (label_of(name) + f": {written(value)}" * (value is not True) for name, value in parameters.items())
     return ". ".join([title_of(method), *given])
+
+
+@contextmanager
+def methods_in_words() -> Iterator[None]:
+    """For the reports and figures that the library makes."""
+    token = method_wording.set(method_in_words)
+    try:
+        yield
+    finally:
+        method_wording.reset(token)
 
 
 def arguments_in(message: str) -> list[str]:

@@ -1,6 +1,8 @@
 """Results as plain text, for a terminal or `print`."""
 
 import math
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,9 +22,13 @@ if TYPE_CHECKING:
 # Published limits are shown too if one of them is this share of the default interval's width from the default limit.
 _NOTABLE_SHIFT = 0.125
 _OTHER_SCATTERS = {"horizontal_scatter": "in x", "orthogonal_scatter": "at right angles to the line"}
+method_wording: ContextVar[Callable[[str, Mapping[str, Any]], str]] = ContextVar("method_wording")
+"""The app sets it, so that reports and figures give a method and its parameters in the words of its form."""
 
 
 def method_title(fit: "Fit | Fits | PlaneFit") -> str:
+    if reword := method_wording.get(None):
+        return reword(fit.method, fit.parameters)
     given = ", ".join(
         name if value is True else f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}"
         for name, value in fit.parameters.items()
