@@ -211,6 +211,7 @@ def test_hidden_rows():
     found = open_table(content).read(["x"])
     assert (found.values[0].tolist(), "hidden" in found.notes[0]) == ([X[0], *X[2:]], True)
     assert read(content, keep_all=True) == [X, Y]
+    assert "otherwise be left out as hidden" in open_table(content, keep_all=True).read(["x"]).notes[0]
 
 
 def test_percentages_in_a_workbook():

@@ -4,6 +4,8 @@ import io
 import os
 import pickle
 import sys
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -147,3 +149,18 @@ def test_rounding_is_judged_on_the_whole_column(folder):
         with pytest.raises(ObliqError, match="more digits"):
             list(open_table(path / name).batches(["t"]))
     assert len(open_table(path).read(["t"]).values[0]) == 6
+
+
+def test_a_later_pass_searches_only_the_files_that_have_changed(folder):
+    rows = "id,x,y\nA,1.5,2.5\nB,2.25,4.5\nC,4,7\n"
+    path = folder({"a.csv": rows, "b.csv": rows + "Total,7.75,14\n"})
+    table = open_table(path)
+
+    def read():
+        return [x for batch in table.batches(["x"]) for x in batch.values[0]]
+
+    assert read() == [1.5, 2.25, 4] * 2
+    with patch("obliq.io.folder.find_summaries", side_effect=AssertionError):
+        assert read() == [1.5, 2.25, 4] * 2
+    (Path(path) / "b.csv").write_text(rows + "D,5,8\n")
+    assert read() == [1.5, 2.25, 4] * 2 + [5]

@@ -262,3 +262,20 @@ def test_three_decimals_are_decimals(table, text):
 )  # fmt: skip
 def test_cells_between_spaces_keep_their_columns(table, text, names):
     np.testing.assert_array_equal(read(table(text), names)[0], [[1.5, np.nan, 3.5], [20, 30, 40]])
+
+
+@pytest.mark.parametrize(
+    ("footer", "n", "note"),
+    [
+        (
+            f"Mean,{MEANS}\nSD,{SDS}\n",
+            8,
+            "keeps 2 rows that would otherwise be left out as a summary: line 8 ('Mean'),",
+        ),
+        ("Total,1,2\n", 7, "line 8, 'Total', is labelled as a summary"),
+        ("S7,999,70\n", 7, ""),
+    ],
+)
+def test_keep_all_names_the_summaries_that_it_keeps(table, footer, n, note):
+    (x, _), notes = read(table(IDS + footer, keep_all=True))
+    assert (len(x), note in notes, bool(notes)) == (n, True, bool(note))

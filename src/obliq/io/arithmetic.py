@@ -30,7 +30,7 @@ class Totals:
     @staticmethod
     @_quietly
     def of(rows: Floats) -> "Totals":
-        add = np.nansum if (gaps := np.isnan(rows)).any() else np.sum
+        add = np.nansum if (gaps := np.isnan(rows)).any() else np.add.reduce
         count, total = len(rows) - gaps.sum(axis=0), add(rows, axis=0)
         squares = add((rows - total / count) ** 2, axis=0)
         low, high = np.fmin.reduce(rows, initial=np.inf), np.fmax.reduce(rows, initial=-np.inf)
@@ -43,6 +43,14 @@ class Totals:
         low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
         rows = self.rows + other.rows if count.max() <= _MOST_KEPT else ()
         return Totals(count, self.total + other.total, self.squares + other.squares + between, low, high, rows)
+
+    @staticmethod
+    @_quietly
+    def stacked(parts: Sequence[tuple["Totals", Floats]]) -> "Totals":
+        """Only the counts and sums, with a row for each part: some totals, and a few more rows."""
+        count = np.array([most.count + (few == few).sum(axis=0) for most, few in parts])
+        total = np.array([most.total + few.sum(axis=0, where=few == few) for most, few in parts])
+        return Totals(count, total, unknown := np.full(count.shape, np.nan), unknown, unknown, ())
 
     @property
     def sd(self) -> Floats:
@@ -75,25 +83,26 @@ class Arithmetic:
 
     @_quietly
     def agreeing(self, row: Floats, totals: Totals, statistics: Sequence[str]) -> Mask:
-        """The columns that agree, if at least half of the row's numbers do, and two where it has as many."""
+        """The columns that agree, if at least half of the row's numbers do, and two where it has as many.
+
+        It also takes a stack of rows, each with its own totals.
+        """
         # A spreadsheet works on the numbers before it rounds them for display.
         rounding = self._step * (self._step < 1) / 2
-        slack, found = self._precision(row) / 2 + 1e-12 * abs(row), np.zeros(len(row), bool)
+        slack, found = self._precision(row) / 2 + 1e-12 * abs(row), np.zeros(row.shape, bool)
         for statistic in statistics:
             for value, effect in totals.readings(statistic):
                 found |= (abs(row - value) <= slack + rounding * effect) & (totals.count > 0)
-        tried = np.count_nonzero(np.isfinite(row) & (totals.count > 0))
-        return found & bool(found.sum() >= max(min(2, tried), tried / 2))
+        tried = (np.isfinite(row) & (totals.count > 0)).sum(axis=-1, keepdims=True)
+        found &= found.sum(axis=-1, keepdims=True) >= np.maximum(np.minimum(2, tried), tried / 2)
+        return found
 
     @_quietly
-    def is_beyond_chance(self, row: Floats, totals: Totals) -> bool:
-        """Whether a row is the sum or mean of the others, more closely than a point would be."""
-        found = self.agreeing(row, totals, ["total"])
-        if found.sum() < 2:
-            return False
+    def is_beyond_chance(self, row: Floats, totals: Totals, found: Mask) -> bool:
+        """Whether a row is the sum or mean of the others in the columns `found`, more closely than a point would be."""
         if _is_unlikely_sum(row, totals, found):
             return True
-        found &= (totals.count >= _FEWEST_IRREGULAR) & [_is_irregular(column) for column in self._first_rows.T]
+        found = found & (totals.count >= _FEWEST_IRREGULAR) & [_is_irregular(column) for column in self._first_rows.T]
         is_outside = (row > totals.high + 2 * totals.sd) | (row < totals.low - 2 * totals.sd)
         chances = np.where(is_outside, 0, np.minimum(1, self._precision(row) / totals.sd))[found]
         # The columns of a table to be fitted are correlated, so two agreements count as their geometric mean.

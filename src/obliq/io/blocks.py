@@ -48,7 +48,6 @@ class Dialect(NamedTuple):
 
 class Record(NamedTuple):
     line: int
-    """Counted from 0."""
     row: Row
     comment: str | None = None
 
@@ -62,7 +61,7 @@ class Block(NamedTuple):
 
 
 def records(
-    lines: Iterable[str], dialect: Dialect, *, strict: bool, until: Callable[[], bool] = bool
+    lines: Iterable[str], dialect: Dialect, *, strict: bool, start: int = 0, until: Callable[[], bool] = bool
 ) -> Iterator[Record]:
     taken: list[str] = []
     is_comment = re.compile(dialect.comment_pattern).match
@@ -72,7 +71,7 @@ def records(
             taken.append(line)
             yield "\n" if len(taken) == 1 and is_comment(line) else line
 
-    rows, start = csv.reader(uncommented(), delimiter=dialect.separator, skipinitialspace=True), 0
+    rows = csv.reader(uncommented(), delimiter=dialect.separator, skipinitialspace=True)
     while not (start and until()):
         try:
             row = next(rows)

@@ -112,11 +112,19 @@ class Body(ABC):
         self.left_out |= dict.fromkeys(labels, reason.removeprefix("as "))
         self.notes += (self.note_on(labels, reason),) * bool(labels)
 
-    def note_on(self, labels: Mapping[int, str], reason: str) -> str:
+    def set_aside(self, labels: Mapping[int, str], reason: str) -> None:
+        """Leave them out, unless the user has asked for every row, perhaps with quite another row in mind."""
+        if not self.options.keep_all:
+            self.leave_out(labels, reason)
+        elif labels:
+            note = self.note_on(labels, f"that would otherwise be left out {reason}", "`keep_all=True` keeps")
+            self.notes += (f"{note} To leave rows out, use `rows` or `where`.",)
+
+    def note_on(self, labels: Mapping[int, str], reason: str, verb: str = "Left out") -> str:
         first = sorted(labels)[:_LINES_SHOWN]
         shown = ", ".join(self.place(line) + f" ({quoted(labels[line])})" * bool(labels[line]) for line in first)
         rows = "1 row" if len(labels) == 1 else f"{len(labels):,} rows"
-        return f"Left out {rows} {reason}: {shown}{', …' if len(labels) > len(first) else '.'}"
+        return f"{verb} {rows} {reason}: {shown}{', …' if len(labels) > len(first) else '.'}"
 
     def too_wide(self, line: int, cell: str) -> ObliqError:
         hint = " A number that holds a comma needs quotes." if self.separator == "," and cell[-1].isdigit() else ""

@@ -1,9 +1,11 @@
 """What a cell's text can be. Python matches these patterns in the head of a file, and Polars in its body."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 from functools import lru_cache
+from itertools import accumulate, chain, pairwise
 
 Row = Sequence[str]
 
@@ -58,15 +60,19 @@ class Kind(Enum):
     """With a unit, as in >10um, it may as well be a column's name."""
     MISTYPED = rf"[+-]?[0-9][0-9.,]*[a-zA-Z ]?[0-9.,]+\*?|{FORMULA}"
     WORD = "(?s:.*)"
+    __hash__ = object.__hash__  # An enum's own is written in Python.
 
 
+Shape = tuple[Kind, ...]
+"""The kinds of a row's cells. A table has few distinct ones, and each is judged once."""
 VALUES = (Kind.NUMBER, Kind.DATE, Kind.CLOCK, Kind.CENSORED, Kind.MISTYPED)
 """Cells that stand where a measurement does."""
-_PATTERNS = [(kind, re.compile(kind.value)) for kind in Kind]
 _LONGEST_VALUE = 400
 FULL_WIDTH = {chr(ord(narrow) + 0xFEE0): narrow for narrow in "0123456789.,+-"}
 """As East Asian keyboards type numbers. Unicode's own folding would also make 102 of 10²."""
 _NARROWED = str.maketrans(FULL_WIDTH)
+_SAME_DIGITS = str.maketrans("2345789", "1111666")
+"""No pattern tells 1 from 5, or 6 from 9."""
 _NAMES = ("Na", "Nd", "LOD", "LOQ")
 """In the head of a file these are words, though in a column of numbers they are missing or a limit."""
 
@@ -78,7 +84,22 @@ def kind_of(cell: str) -> Kind:
     cell = cell.strip().translate(_NARROWED)
     if len(cell) > _LONGEST_VALUE or cell in _NAMES:
         return Kind.WORD
-    return next(kind for kind, pattern in _PATTERNS if pattern.fullmatch(cell))
+    return next(kind for kind in Kind if re.fullmatch(kind.value, cell))
+
+
+def alike(cells: Sequence[str], digits: Mapping[int, int] = _SAME_DIGITS) -> Sequence[str]:
+    """With fewer kinds of digit, most cells are ones that have been met before."""
+    found = "\0".join(cells).translate(digits).split("\0")
+    return found if len(found) == len(cells) else [cell.translate(digits) for cell in cells]
+
+
+def shape_of(row: Row) -> Shape:
+    return tuple(map(kind_of, alike(row)))
+
+
+def shapes_of(rows: Sequence[Row]) -> list[Shape]:
+    kinds = shape_of(list(chain.from_iterable(rows)))
+    return [kinds[start:end] for start, end in pairwise(accumulate(map(len, rows), initial=0))]
 
 
 def kinds_at(row: Row, columns: Sequence[int]) -> list[Kind]:
@@ -90,20 +111,27 @@ def cells_at(row: Row, columns: Sequence[int]) -> list[str]:
 
 
 def count_values(kinds: Sequence[Kind]) -> int:
-    return sum(kind in VALUES for kind in kinds)
+    return sum(map(VALUES.__contains__, kinds))
 
 
 def numeric_columns(rows: Sequence[Row]) -> list[int]:
-    """Those with more values than words."""
-    balance = [0] * max(map(len, rows), default=0)
-    for row in rows:
-        for column, kind in enumerate(map(kind_of, row)):
-            balance[column] += 2 * (kind in VALUES) - (kind is Kind.WORD)
-    return [column for column, lead in enumerate(balance) if lead > 0]
+    return numeric_in_shapes(shapes_of(rows))
+
+
+def numeric_in_shapes(shapes: Iterable[Shape]) -> list[int]:
+    """The columns with more values than words."""
+    balance = Counter[int]()
+    for shape, count in Counter(shapes).items():
+        for column, kind in enumerate(shape):
+            balance[column] += count * (2 * (kind in VALUES) - (kind is Kind.WORD))
+    return [column for column, lead in balance.items() if lead > 0]
 
 
 def filled_width(row: Row) -> int:
-    return next((index + 1 for index in reversed(range(len(row))) if row[index].strip()), 0)
+    width = len(row)
+    while width and not row[width - 1].strip():
+        width -= 1
+    return width
 
 
 def label_of(row: Row) -> str:

@@ -10,7 +10,7 @@ import polars as pl
 from obliq.arrays import Floats, Mask
 from obliq.errors import ObliqError
 from obliq.io.body import Body
-from obliq.io.cells import BELOW, CENSORED, FORMULA, LIMIT_SIGN, LIMIT_WAY_OUT, MISSING, BadCell, Kind, kind_of, whole
+from obliq.io.cells import BELOW, CENSORED, FORMULA, LIMIT_SIGN, LIMIT_WAY_OUT, MISSING, BadCell, Kind, shape_of, whole
 from obliq.io.clocks import Clocks
 from obliq.io.columns import matching_names
 from obliq.io.dates import OPEN_DATE, Dates, Formatted, find_calendar
@@ -186,7 +186,7 @@ def plan(body: Body, names: Mapping[int, str], options: Options) -> dict[int, Co
 def _time_reader(body: Body, column: int, head: Sequence[str], date_format: str | None) -> _Reader | None:
     if date_format and date_format != OVERNIGHT and (given := Formatted(date_format)).suits(head[:_CELLS_JUDGED]):
         return given
-    counts = Counter(map(kind_of, head[:_CELLS_JUDGED]))
+    counts = Counter(shape_of(head[:_CELLS_JUDGED]))
     kind = max((Kind.NUMBER, Kind.DATE, Kind.CLOCK), key=counts.__getitem__)
     if kind is Kind.DATE:
         is_iso = not any(re.match(OPEN_DATE, cell.strip()) for cell in head)
@@ -199,7 +199,7 @@ def _find_marks(body: Body, heads: dict[int, list[str]]) -> Marks:
     cells = [cell for column in heads.values() for cell in column]
     marks = marks_shown(cells, body.separator)
     if marks.decimal is None and body.separator:
-        others = (row[column] for row in body.head for column in body.numeric[:_CELLS_JUDGED] if column < len(row))
+        others = [row[column] for row in body.head for column in body.numeric[:_CELLS_JUDGED] if column < len(row)]
         marks = marks_shown(others, body.separator)
     if marks.decimal is not None or not cells:
         return marks if marks.decimal or body.separator == ";" else Marks(".", False)
@@ -207,7 +207,7 @@ def _find_marks(body: Body, heads: dict[int, list[str]]) -> Marks:
     if body.separator == "," and not is_doubtful and not any("," in cell for cell in cells):
         return Marks(".", False)
     later = {column: telling_cells(body.texts(column)) for column in heads if body.separator or heads[column]}
-    marks = marks_shown((cell for column in later.values() for cell in column), body.separator)
+    marks = marks_shown([cell for column in later.values() for cell in column], body.separator)
     is_doubtful = bool(body.separator) and any(may_group_by_points(heads[c] + later[c]) for c in later)
     # Semicolons are the sign of a country where 1.234 may be a thousand.
     return marks if marks.decimal or is_doubtful or body.separator == ";" else Marks(".", False)

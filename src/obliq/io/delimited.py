@@ -15,7 +15,7 @@ import polars as pl
 from obliq.errors import ObliqError
 from obliq.io.blocks import BLOCK_BYTES, Block, OpenQuote, Record, as_block, map_ahead, next_block, records
 from obliq.io.body import COMMENT, COMMENTED_OUT, HEAD_ROWS, TAIL_ROWS, Batch
-from obliq.io.cells import Kind, Row, filled_width, kind_of, kinds_at, label_of
+from obliq.io.cells import Kind, Row, filled_width, kind_of, label_of, shape_of
 from obliq.io.dialect import find_dialect, holds_a_point
 from obliq.io.grid import Grid, is_in_head, with_commented_header
 from obliq.io.options import NO_END, Options
@@ -49,7 +49,7 @@ class Delimited(Grid):
         self._rows_per_byte = len(sample) / max(1, sum(map(len, sample)))
         rows = [row for line, row in head if row and line >= self.first_line]
         self._usual_cells = max([len(self.names), *(length for length, _ in Counter(map(len, rows)).most_common(1))])
-        kinds = [kinds_at(row, [len(self.names) - 1])[0] for row in rows]
+        kinds = shape_of([row[len(self.names) - 1] if len(row) >= len(self.names) else "" for row in rows])
         self._ends_in_numbers = 2 * kinds.count(Kind.NUMBER) > len(kinds)
         self.find_end(head, [(line - len(last), row) for line, row, _ in self._records(last, 0)])
         self._misfits = {line: misfits[line] for line in misfits if line >= self.first_line and line in options.rows}
@@ -92,12 +92,11 @@ class Delimited(Grid):
         runs = ([line for _, line in run] for _, run in groupby(enumerate(lines), lambda pair: pair[1] - pair[0]))
         return [record for run in runs for record in self._records(map(lines.__getitem__, run), run[0], strict)]
 
-    def _records(self, lines: Iterable[str], first_line: int, strict: bool = False) -> Iterator[Record]:
+    def _records(self, lines: Iterable[str], first_line: int, strict: bool = False) -> list[Record]:
         try:
-            for record in records(lines, self._dialect, strict=strict):
-                yield record._replace(line=record.line + first_line)
+            return list(records(lines, self._dialect, strict=strict, start=first_line))
         except OpenQuote as quote:
-            raise self._open_quote(first_line + quote.line) from None
+            raise self._open_quote(quote.line) from None
 
     def _open_quote(self, line: int) -> ObliqError:
         return self.source.refusal(

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from obliq.io.blocks import Dialect
 from obliq.io.body import MOST_COLUMNS
-from obliq.io.cells import VALUES, Kind, Row, kind_of
+from obliq.io.cells import VALUES, Kind, Row, count_values, kind_of, shape_of
 from obliq.io.options import Options
 from obliq.io.source import Source
 from obliq.io.spaced import split_at_spaces
@@ -18,7 +19,8 @@ def find_dialect(lines: Sequence[str], options: Options, source: Source) -> Dial
     comment = "#" if options.comment is None else options.comment
     is_comment = re.compile(Dialect("", comment).comment_pattern).match
     plain = [line for line in lines if not is_comment(line)]
-    separator = options.separator or _find_separator(plain if sum(map(_has_digits, plain)) > 1 else lines)
+    numbered = list(islice(filter(_has_digits, plain), 2))
+    separator = options.separator or _find_separator(plain if len(numbered) > 1 else lines)
     dialect = Dialect(separator, comment, options.keep_all)
     if options.comment is not None or len(plain) == len(lines):
         return dialect
@@ -35,7 +37,7 @@ def find_dialect(lines: Sequence[str], options: Options, source: Source) -> Dial
 
 
 def holds_a_point(row: Row) -> bool:
-    return sum(kind_of(cell) in VALUES for cell in row) >= 2
+    return count_values(shape_of(row)) >= 2
 
 
 def _has_digits(line: str) -> bool:
@@ -55,14 +57,16 @@ def _find_separator(lines: Sequence[str]) -> str:
 
     def score(separator: str) -> tuple[float, int]:
         rows = [row for line in sample if separator in line and len(row := _split(line, separator)) > 1]
-        values = [cell.strip() for row in rows for cell in row[:50] if kind_of(cell) in VALUES]
+        cells = [cell for row in rows for cell in row[:50]]
+        values = [cell.strip() for cell, kind in zip(cells, shape_of(cells), strict=True) if kind in VALUES]
         length = sum(len(cell) for cell in values if separator != " " or not cell.endswith(","))
         return (length / 2, 0) if separator == " " else (length, len(rows))
 
     scores = {separator: score(separator) for separator in _SEPARATORS}
     best = max(_SEPARATORS, key=scores.__getitem__)
-    cells = [_split(line, " ") for line in sample[len(sample) // 2 :] if _has_digits(line)]
-    if best == "," and cells and all(len(row) > 1 and all(map(_DECIMAL_COMMA.fullmatch, row[-2:])) for row in cells):
+    lower = list(filter(_has_digits, sample[len(sample) // 2 :]))
+    ends = (_split(line, " ")[-2:] for line in lower)
+    if best == "," and lower and all(len(end) > 1 and all(map(_DECIMAL_COMMA.fullmatch, end)) for end in ends):
         return " "
     if best == " ":  # Numbers in a sentence do not count against a separator that most lines have.
         rival = max(_SEPARATORS[:-1], key=scores.__getitem__)

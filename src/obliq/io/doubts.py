@@ -16,11 +16,11 @@ _LONGEST_STEP = 2 / 3
 
 def compact_date_format(cells: Sequence[str]) -> str | None:
     """If a column's numbers could all be dates such as 20240131."""
+    if not all(re.fullmatch(_COMPACT_DATE, cell.strip().removesuffix(".0")) for cell in cells):
+        return None
     digits = {cell.strip().removesuffix(".0") for cell in cells}
     lengths = set(map(len, digits))
-    if len(lengths) != 1 or len(digits) < 3 or not all(re.fullmatch(_COMPACT_DATE, cell) for cell in digits):
-        return None
-    return "%Y%m%d%H%M%S"[: lengths.pop() - 2]
+    return "%Y%m%d%H%M%S"[: lengths.pop() - 2] if len(lengths) == 1 and len(digits) >= 3 else None
 
 
 def _as_code(value: float) -> str | None:

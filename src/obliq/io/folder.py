@@ -12,12 +12,14 @@ import polars as pl
 
 from obliq.arrays import Floats
 from obliq.errors import ObliqError
+from obliq.io.body import Body
 from obliq.io.columns import Columns, list_names, matching_names
 from obliq.io.convert import Converter
 from obliq.io.options import OVERNIGHT, Options
 from obliq.io.pieces import Member, Piece, divide
 from obliq.io.single import SingleFile, open_file
 from obliq.io.source import POLARS_ERRORS, is_parquet, unreadable
+from obliq.io.summaries import FoundSummaries, find_summaries
 from obliq.io.table import FileTable
 from obliq.io.typed import is_text, scan_parquet
 
@@ -46,12 +48,21 @@ class Folder(FileTable):
                 f"`date_format={OVERNIGHT!r}` follows the rows of one file, in one process. Give one file."
             )
         self._members, self._notes = members, notes
-        self._first = self._open(members[0])
+        self._findings: dict[tuple[str, int, int], FoundSummaries] = {}
+        self._first = open_file(members[0].path, options, members[0])
         keys = dict.fromkeys(key for member in members for key in member.keys)
         self._keys = [key for key in keys if not matching_names(key, self._first.names)]
 
     def _open(self, member: Member) -> SingleFile:
-        return open_file(member.path, self.options, member)
+        def search(body: Body) -> FoundSummaries:
+            """A file is searched for summaries once, unless it changes."""
+            file = os.stat(member.path)
+            if (key := (member.path, file.st_mtime_ns, file.st_size)) not in self._findings:
+                self._findings[key] = find_summaries(body)
+            return self._findings[key]
+
+        is_first = (member.path, member.share) == (self._members[0].path, self._members[0].share)
+        return self._first if is_first else open_file(member.path, self.options, member, search)
 
     def with_options(self, **changes: Any) -> Self:
         folder = super().with_options(**changes)
@@ -59,8 +70,7 @@ class Folder(FileTable):
         return folder
 
     def files(self) -> Iterator[SingleFile]:
-        yield self._first
-        yield from map(self._open, self._members[1:])
+        return map(self._open, self._members)
 
     def unit(self, name: str) -> Any:
         return None if self.find(name) in self._keys else self._first.unit(name)
@@ -139,7 +149,7 @@ class Folder(FileTable):
     def _batches(self, names: Sequence[str], labels: Sequence[str], firsts: _Firsts) -> Iterator[Columns]:
         notes: dict[str, list[str]] = {}
         for member in self._members:
-            table = self._first if member is self._members[0] else self._open(member)
+            table = self._open(member)
             own = {name: _own_name(name, table, member) for name in (*names, *labels)}
             numbers = {name: found for name in names if (found := own[name]) is not None}
             texts = {name: found for name in labels if (found := own[name]) is not None}

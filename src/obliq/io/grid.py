@@ -7,7 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from obliq.io.body import BLANK, EXTRA, HEAD_ROWS, Batch, Body
-from obliq.io.cells import Kind, Row, count_values, filled_width, kinds_at, label_of, numeric_columns, quoted
+from obliq.io.cells import Kind, Row, count_values, filled_width, kinds_at, label_of, numeric_columns, quoted, shape_of
 from obliq.io.labels import summary_word
 from obliq.io.layout import Doubt, Layout, find_layout
 from obliq.io.options import Options
@@ -25,7 +25,7 @@ def layout_of(head: Lines, options: Options) -> Layout:
     lines, header = [line for line, _ in head], options.header
     rows = [row for _, row in head]
     if options.na:  # A mark that is also a column's name stays a name in the header.
-        top = next((at for at, row in enumerate(rows) if count_values(kinds_at(row, range(len(row))))), 0)
+        top = next((at for at, row in enumerate(rows) if count_values(shape_of(row))), 0)
         rows[top:] = [_with_missing(row, options) for row in rows[top:]]
     given = bisect_left(lines, header) if isinstance(header, int) else header
     return find_layout(rows, bisect_left(lines, options.rows.start), given)

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 
 from obliq.io.cells import CENSORED, Kind, Row, cells_at, kind_of
 
-_UNIT = re.compile(
+_UNIT = (
     r"(?i:units?:?|[(\[].*[)\]]|[-–%‰°].{0,5}|\S{1,8} ?/ ?\S{1,8}|ppm|ppb|ppt|sec|min|hours?|days?|years?|yr|deg ?[cf]?"
     r"|counts?|ratio|a\.?u\.?|mmhg|psi|rpm|mag|lbs?|in|ft|usd|eur|[12] ?(?:s|σ|sd|se|sigma)(?: ?%| abs)?|abs"
     r"|(?:kilo|centi|milli|micro|nano)?(?:met(?:er|re)|gram|lit(?:er|re)|second|volt|amp|watt|mole?)s?|minutes|inches"
     r"|feet|pounds|degrees|percent|kelvin|celsius|ntu|psu|cps|od|ha|[kmg]a|[km]?pc|wt ?%|vol ?%)"
     r"|[kMGcdfhmµμunp]?(?:g|m|s|l|L|mol|M|V|A|W|J|N|Pa|Hz|K|Ω|eV|bar|I?U|h|d|S|Bq|Gy|Jy)(?:\^?[23²³])?"
 )
-_FLAG = re.compile(
+_FLAG = (
     r"(?i)[\W_]*(ov(e?r)?|under)[ -]?(fl(o?w)?|range|load)?[\W_]*|#+|\*+|err(or)?\W*[0-9]*|fail(ed)?|invalid|void|lost"
     r"|sat(urated)?|oor|ol|tntc|qns|out of range|no (data|result|sample|signal|peak)|undetermined|pending|trace"
     rf"|{CENSORED}"
 )
-_TITLE = re.compile(
+_TITLE = (
     r"(?i)\s*(#|n[or]\.?|index|row|time|day|sample|id|name|subject|specimen|label|well|patient|site|station|species|plot"
     r"|probe|wavelength|country)s?([ _.]?(id|name|no|nr|number|code)\.?)?\s*"
 )
@@ -25,17 +25,17 @@ _YEAR = re.compile("(19|20)[0-9]{2}")
 
 
 def is_unit(cell: str) -> bool:
-    return bool(_UNIT.fullmatch(cell.strip()))
+    return bool(re.fullmatch(_UNIT, cell.strip()))
 
 
 def is_flag(cells: Sequence[str]) -> bool:
     """Whether they are what an instrument writes in place of readings."""
-    return bool(cells) and all(_FLAG.fullmatch(cell.strip()) for cell in cells)
+    return bool(cells) and all(re.fullmatch(_FLAG, cell.strip()) for cell in cells)
 
 
 def is_title(cell: str) -> bool:
     """Whether it is what people write above a column of labels."""
-    return bool(_TITLE.fullmatch(cell))
+    return bool(re.fullmatch(_TITLE, cell))
 
 
 def is_units(row: Row, above: Row, numeric: Sequence[int]) -> bool:

@@ -42,7 +42,7 @@ SUMMARY = f"{_label('|'.join(_WORDS.values()))}|{_OF_A_GROUP}"
 def summary_word(label: str) -> tuple[str, tuple[str, ...]] | None:
     """The word by which a label's rows are judged together, and the statistics that it can name."""
     label = label.strip().lower()
-    if not re.fullmatch(SUMMARY, label):
+    if not label or not re.fullmatch(SUMMARY, label):
         return None
     if named := tuple(name for name, words in _WORDS.items() if re.fullmatch(_label(words), label)):
         return label, named
@@ -52,7 +52,7 @@ def summary_word(label: str) -> tuple[str, tuple[str, ...]] | None:
 
 def is_in_full(label: str) -> bool:
     """Whether it is spelled out, as Total is and SD is not."""
-    return bool(re.fullmatch(_label(_IN_FULL), label.strip().lower()))
+    return bool(label and re.fullmatch(_label(_IN_FULL), label.strip().lower()))
 
 
 def is_footer_word(label: str) -> bool:

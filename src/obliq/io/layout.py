@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import compress
 from typing import Literal
 
-from obliq.io.cells import Kind, Row, cells_at, count_values, filled_width, kind_of, kinds_at, numeric_columns
+from obliq.io.cells import Kind, Row, Shape, cells_at, count_values, filled_width, kind_of, numeric_in_shapes, shapes_of
 from obliq.io.header import is_flag, is_title, is_unit, is_units, may_be_names
 from obliq.io.labels import is_like, is_unlike
 
@@ -53,10 +55,14 @@ def find_layout(rows: Sequence[Row], first: int = 0, header: int | Literal["none
 class _Head:
     def __init__(self, rows: Sequence[Row], first: int) -> None:
         self.rows, self.first = rows, first
-        self.numeric = _table_columns(rows[first:])
-        self.kinds = _kinds_in_context(rows, self.numeric)
-        valued = [index for index in range(first, len(rows)) if count_values(self.kinds[index])]
-        self.points = [index for index in valued if _is_point(self.kinds[index])] or valued
+        self.shapes = shapes = shapes_of(rows)
+        self.numeric = _table_columns(rows[first:], shapes[first:])
+        self.kinds = _kinds_in_context(shapes, self.numeric)
+        below = list(enumerate(self.kinds))[first:]
+        is_point = cache(_is_point)
+        self.points = [at for at, kinds in below if is_point(kinds)] or [
+            at for at, kinds in below if count_values(kinds)
+        ]
 
     def _labels(self, indexes: Sequence[int]) -> list[str]:
         return [self.rows[index][0] for index in indexes[:50]] if 0 not in self.numeric else []
@@ -67,7 +73,7 @@ class _Head:
     def is_wordy(self, index: int) -> bool:
         """Whether it has words where points have numbers. A row labelled S1 above S2 is a point, however bad."""
         row, kinds = self.rows[index], self.kinds[index]
-        if index < 0 or 2 * kinds.count(Kind.WORD) <= len(kinds) or Kind.NUMBER in kinds:
+        if index < 0 or Kind.NUMBER in kinds or 2 * kinds.count(Kind.WORD) <= len(kinds):
             return False
         if re.search("[0-9]", row[0]) and is_like(row[0], self._labels(self.points)):
             return False
@@ -171,7 +177,7 @@ class _Head:
 
     def _refuse_stacked_tables(self, names: Sequence[str], top: int) -> None:
         for index in range(self.first, top - 1):
-            has_values = count_values([kind_of(cell) for cell in self.rows[index + 1]]) > 1
+            has_values = count_values(self.shapes[index + 1]) > 1
             if has_values and len(set(_names(self.rows[index])) & set(names) - {""}) > 1:
                 raise Doubt(index, "starts one of several tables. Choose one with `header={line}` and `rows`.")
 
@@ -216,23 +222,25 @@ def _is_point(kinds: Sequence[Kind]) -> bool:
     return Kind.WORD not in kinds and count_values(kinds) >= min(2, len(kinds)) and any(k in _MEASURES for k in kinds)
 
 
-def _kinds_in_context(rows: Sequence[Row], numeric: list[int]) -> list[list[Kind]]:
+def _kinds_in_context(shapes: Sequence[Shape], numeric: list[int]) -> list[Shape]:
     """In a column of numbers, a date such as "Jan 2023" is a word."""
-    kinds = [kinds_at(row, numeric) for row in rows]
-    for at, column in enumerate(zip(*kinds, strict=True)):
-        if column.count(Kind.NUMBER) >= column.count(Kind.DATE) + column.count(Kind.CLOCK) > 0:
-            for row in kinds:
+    counts = Counter(shapes)
+    kinds = {shape: [shape[column] if column < len(shape) else Kind.EMPTY for column in numeric] for shape in counts}
+    lead = {Kind.NUMBER: 1, Kind.DATE: -1, Kind.CLOCK: -1}
+    for at in range(len(numeric)):
+        if sum(lead.get(row[at], 0) * counts[shape] for shape, row in kinds.items()) >= 0:
+            for row in kinds.values():
                 row[at] = Kind.WORD if row[at] in (Kind.DATE, Kind.CLOCK) else row[at]
-    return kinds
+    return list(map({shape: tuple(row) for shape, row in kinds.items()}.__getitem__, shapes))
 
 
-def _table_columns(rows: Sequence[Row]) -> list[int]:
+def _table_columns(rows: Sequence[Row], shapes: Sequence[Shape]) -> list[int]:
     """The numeric columns, judged from the rows richest in values, since a preamble may be longer than the table."""
-    counts = [count_values([kind_of(cell) for cell in row]) for row in rows]
+    counts = list(map(cache(count_values), shapes))
     least = 2 if sum(count >= 2 for count in counts) >= 2 else 1
-    rich = [row for row, count in zip(rows, counts, strict=True) if count >= least]
-    numeric = numeric_columns(rich)
-    return [c for c in numeric if 2 * sum(len(row) > c and bool(row[c]) for row in rich) > len(rich)] or numeric
+    is_rich = [count >= least for count in counts]
+    rich, numeric = list(compress(rows, is_rich)), numeric_in_shapes(compress(shapes, is_rich))
+    return [c for c in numeric if 2 * len([row for row in rich if len(row) > c and row[c]]) > len(rich)] or numeric
 
 
 def _names(row: Row) -> list[str]:

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
+from obliq.arrays import Floats
 from obliq.io.cells import (
     FULL_WIDTH,
     GROUP_SPACES,
@@ -16,6 +18,7 @@ from obliq.io.cells import (
     TWO_WAYS,
     BadCell,
     Kind,
+    alike,
     kind_of,
     whole,
 )
@@ -33,10 +36,10 @@ class Marks:
     """Whether the other mark is known to group thousands, which settles a cell such as 1,234."""
 
 
-def marks_shown(cells: Iterable[str], separator: str) -> Marks:
+def marks_shown(cells: Sequence[str], separator: str) -> Marks:
     """Cells such as 0.5 and 1.234,5 can be read in only one way, and so vote."""
     votes, grouped = Counter[str](), set()
-    for cell, count in Counter(cell.translate(_SAME_DIGITS) for cell in cells).items():
+    for cell, count in Counter(alike(cells, _SAME_DIGITS)).items():
         bare = re.sub(SYMBOL, "", cell).strip()
         if "," in bare or "." in bare:
             readings = [mark for mark in NUMBER if re.fullmatch(NUMBER[mark], bare)]
@@ -75,8 +78,9 @@ def may_group_by_points(cells: Sequence[str]) -> bool:
 
 def shared_symbol(cells: Sequence[str]) -> str:
     """The % or currency sign that every number of a column carries, if there is one."""
-    symbols = {"".join(re.findall(SYMBOL, cell)) for cell in cells if kind_of(cell) is Kind.NUMBER}
-    return symbols.pop() if len(symbols) == 1 else ""
+    symbols = ("".join(re.findall(SYMBOL, cell)) for cell in cells if kind_of(cell) is Kind.NUMBER)
+    first = next(symbols, "")
+    return first if first and all(symbol == first for symbol in symbols) else ""
 
 
 @dataclass(frozen=True)
@@ -132,16 +136,17 @@ def missing_numbers(na: Sequence[str], decimal: str | None) -> list[float]:
     return marks.cast(pl.Float64, strict=False).drop_nulls().to_list()
 
 
-def lenient_reader(decimal: str, na: Sequence[str]) -> Callable[[pl.Series], pl.Series]:
-    """It gives null for whatever is no finite number."""
-    reader, missing = Numbers(Marks(decimal, True)), missing_numbers(na, decimal)
+def lenient_reader(decimal: str, na: Sequence[str]) -> Callable[[pl.Series], Floats]:
+    """It gives NaN for whatever is no finite number."""
+    reader, missing = Numbers(Marks(decimal, True)), missing_numbers(na, decimal) if na else []
 
-    def read(cells: pl.Series) -> pl.Series:
+    def read(cells: pl.Series) -> Floats:
         cells = cells.cast(pl.String) if cells.dtype == pl.Float32 else cells  # Its 0.1 is then float64's 0.1.
         if cells.dtype != pl.String:
             values = cells.cast(pl.Float64, strict=False)
         elif (values := reader.quick(cells)).null_count() > cells.null_count():
             values = values.fill_null(reader.careful(cells.str.replace_all(SYMBOL, "").str.strip_chars()))
-        return values.set(~values.is_finite() | values.is_in(missing), None)
+        floats = values.to_numpy()
+        return np.where(np.isinf(floats) | np.isin(floats, missing), np.nan, floats)
 
     return read

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,7 +21,7 @@ from obliq.io.options import Options
 from obliq.io.pieces import Member, Piece, divide
 from obliq.io.reasons import WithReasons
 from obliq.io.source import ENCODING_WAY_OUT, POLARS_ERRORS, Readable, Source, is_parquet
-from obliq.io.summaries import leave_out_summaries
+from obliq.io.summaries import FoundSummaries, find_summaries
 from obliq.io.table import FileTable
 from obliq.io.typed import Typed, scan_parquet
 from obliq.io.where import columns_in, rows_where
@@ -238,13 +238,18 @@ def _explained(source: Source) -> Iterator[None]:
         raise source.refusal(f"{error.strerror or error}. Check that it is still there.") from None
 
 
-def open_file(given: Readable, options: Options, member: Member | None = None) -> SingleFile:
+def open_file(
+    given: Readable,
+    options: Options,
+    member: Member | None = None,
+    search: Callable[[Body], FoundSummaries] = find_summaries,
+) -> SingleFile:
     source = Source(given, member.name if member else None, options.sheet)
     if source.is_from_archive:
         options = replace(options, sheet=None)
     with _explained(source):
         body = _body_of(source, options)
-        leave_out_summaries(body)
+        search(body).apply_to(body)
     if member and member.share and isinstance(body, Typed):
         body.rows = body.rows[member.share.start : member.share.stop]
     if options.reason:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 
 from obliq.io.blocks import Dialect
-from obliq.io.cells import SHEET_ERROR, Kind, Row, count_values, kind_of, kinds_at, numeric_columns
+from obliq.io.cells import SHEET_ERROR, Kind, Row, count_values, kind_of, kinds_at, numeric_columns, shape_of
 from obliq.io.grid import Lines, layout_of, with_commented_header
 from obliq.io.layout import Doubt
 from obliq.io.options import Options
@@ -77,7 +77,7 @@ class Spacing:
             header, start = layout.header, layout.start
         except Doubt:  # It is refused later, with its place.
             header, start = None, 0
-        rows = [lines[number] for number, row in head[start:] if count_values([kind_of(cell) for cell in row])]
+        rows = [lines[number] for number, row in head[start:] if count_values(shape_of(row))]
         return None if header is None else head[header][0], rows
 
     def with_tabs(self, lines: Iterable[str]) -> Iterator[str]:
@@ -104,7 +104,7 @@ class Spacing:
         row, fault = self._split(self._remark.split(line)[0], number == self._header)
         if fault == _SHORT:  # The row is not complete, so the mark is part of a cell.
             row, fault = self._split(line, number == self._header)
-        if fault and number != self._header and count_values([kind_of(word) for word in line.split()]):
+        if fault and number != self._header and count_values(shape_of(line.split())):
             self.misfits[number] = fault
         return row
 

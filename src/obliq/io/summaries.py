@@ -11,17 +11,17 @@ the last few are looked at singly:
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from obliq.arrays import Floats
 from obliq.io.arithmetic import STATISTICS, Arithmetic, Totals
 from obliq.io.body import Body
 from obliq.io.cells import quoted
 from obliq.io.labels import is_footer_word, is_in_full, is_like
-from obliq.io.marks import NO_LABEL, MarkedRow, MarkReader, rows_of, values_of
+from obliq.io.marks import NO_LABEL, MarkedRow, MarkReader, Rows
 
 MOST_SEARCHED = 100_000
 """A longer table is searched only if one of its ends has a marked row, or one that is far from the others."""
@@ -39,22 +39,43 @@ class _Summary(NamedTuple):
     """Those that it sums up."""
 
 
-def leave_out_summaries(body: Body) -> None:
-    if body.options.keep_all or not (numbers := [c for c in body.numeric if c not in body.dated][:_MOST_NUMBERS]):
-        return
+@dataclass
+class FoundSummaries:
+    """They are small, so a folder keeps them for its next pass over the file."""
+
+    summaries: dict[int, str] = field(default_factory=dict)
+    """Their names, by line."""
+    notes: tuple[str, ...] = ()
+    doubt: str = ""
+
+    def apply_to(self, body: Body) -> None:
+        body.set_aside(self.summaries, "as a summary")
+        if body.options.keep_all:
+            body.notes += (f"`keep_all=True` reads a doubtful row as a point: {self.doubt}",) * bool(self.doubt)
+            return
+        body.notes += self.notes
+        if self.doubt:
+            body.doubt = body.source.refusal(f"{self.doubt} If it is one, give `keep_all=True`.")
+
+
+def find_summaries(body: Body) -> FoundSummaries:
+    if not (numbers := [column for column in body.numeric if column not in body.dated][:_MOST_NUMBERS]):
+        return FoundSummaries()
     reader = MarkReader(body, numbers)
     expected = set[str]()
     if body.estimated_rows > MOST_SEARCHED:
-        values, rows = reader.of_rows([*body.head[:100], *body.head[-100:]])
-        is_far = abs(values[-_FOOTER_ROWS:]) / 5 > np.fmax.reduce(abs(values[:-_FOOTER_ROWS]), initial=0)
+        ends = reader.of_rows([*body.head[:100], *body.head[-100:]])
+        sizes, rows = abs(ends.values), list(ends)
+        is_far = sizes[-_FOOTER_ROWS:] / 5 > np.fmax.reduce(sizes[:-_FOOTER_ROWS], initial=0)
         if not is_far.any() and not (expected := {row.word for row in rows[:1] + rows[-_FOOTER_ROWS:] if row.mark}):
-            return
-    _Search(body, reader).run(expected)
+            return FoundSummaries()
+    (search := _Search(body, reader)).run(expected)
+    return search.findings
 
 
 class _Search:
     def __init__(self, body: Body, reader: MarkReader) -> None:
-        self._body, self._reader = body, reader
+        self._body, self._reader, self.findings = body, reader, FoundSummaries()
         self._nothing = Totals.of(np.empty((0, len(reader.numbers))))
         self._above = [self._nothing] * 3
         """The points since the last marked row, since the last summary, and since the top."""
@@ -75,27 +96,27 @@ class _Search:
         """It gives up once all the `expected` marks have turned out to be labels of points."""
         last = None
         for batch in self._body.batches(self._reader.columns, self._reader.plain, checked=False):
-            frame = self._reader(batch) if last is None else pl.concat([last, self._reader(batch)])
+            rows = self._reader(batch) if last is None else last + self._reader(batch)
             if not self._above[-1].count.any() and not self._block:
-                self._arithmetic, self._labels = Arithmetic(values_of(frame[:100])), set(frame[:1000]["label"][:-1])
-            self._pass_over(frame.head(-_FOOTER_ROWS))
-            last = frame.tail(_FOOTER_ROWS)
+                self._arithmetic, self._labels = Arithmetic(rows.values[:100]), set(rows.labels[:1000].to_list()[:-1])
+            self._pass_over(rows[:-_FOOTER_ROWS])
+            last = rows[-_FOOTER_ROWS:]
             if expected and all(map(self._is_dismissed, expected)):
                 return
-        if last is not None and len(last):
-            self._finish(rows_of(last))
+        if last is not None and len(last.lines):
+            self._finish(list(last), last.values)
 
-    def _pass_over(self, frame: pl.DataFrame) -> None:
-        values, start = values_of(frame), 0
-        marked = frame.with_row_index().filter(pl.col("mark") != "")
-        live = [mark for mark in marked["mark"].unique() if not self._is_dismissed(MarkedRow(0, values, "", mark).word)]
-        rows = marked.filter(pl.col("mark").is_in(live)).select("index", "line", "label", "mark")
-        for index, line, label, mark in rows.iter_rows():
-            if not self._is_dismissed((row := MarkedRow(line, values[index], label, mark)).word):
-                self._add_points(values[start:index])
+    def _pass_over(self, rows: Rows) -> None:
+        marks = filter(None, rows.marks.unique())
+        live = [mark for mark in marks if not self._is_dismissed(MarkedRow(0, rows.values, "", mark).word)]
+        marked = np.flatnonzero(rows.marks.is_in(live).to_numpy() if live else [])
+        start = 0
+        for index, row in zip(marked.tolist(), rows[marked] if live else (), strict=True):
+            if not self._is_dismissed(row.word):
+                self._add_points(rows.values[start:index])
                 self._add_marked(row)
                 start = index + 1
-        self._add_points(values[start:])
+        self._add_points(rows.values[start:])
 
     def _is_dismissed(self, word: str) -> bool:
         return self._failed[word] > _MOST_FAILURES + 3 * self._agreed[word]
@@ -178,14 +199,17 @@ class _Search:
         is_beyond_chance = self._chance[row.word] * (1 + marked_points) ** 2 < _MOST_CHANCE
         return is_in_full(row.mark) or is_beyond_chance or (ends_table and not marked_points)
 
-    def _finish(self, last: list[MarkedRow]) -> None:
-        before = []
-        for row in last:
-            before.append(self._above[-1])
+    def _finish(self, last: list[MarkedRow], values: Floats) -> None:
+        before, start = [], 0
+        for at, row in enumerate(last):
+            before.append((self._above[-1], values[start:at]))
             if row.mark and not self._is_dismissed(row.word):
+                self._add_points(values[start:at])
                 self._add_marked(row)
+                start = at + 1
             else:
-                self._add_points(row.values[None])
+                self._judge_block()
+        self._add_points(values[start:])
         self._judge_block()
         last_point = max((row.line for row in last if not row.mark), default=0)
         found = [each for each in self._found if self._is_mark(each.witness, each.row.line > last_point > 0)]
@@ -200,10 +224,11 @@ class _Search:
                 words = {row.word for row in footer}
                 rows |= {row.line: row for row in [*footer, *(row for row in self._adjoining if row.word in words)]}
                 under = [] if footer else under
-        self._doubt_last_rows(under, before[len(last) - len(under) :])
-        self._body.leave_out({line: row.name for line, row in rows.items()}, "as a summary")
-        if kept := [row for row in self._in_full.values() if row.line not in rows and not self._body.doubt]:
-            self._body.notes += (
+        if under:
+            self._doubt_last_rows(under, before[-len(under) :])
+        self.findings.summaries = {line: row.name for line, row in rows.items()}
+        if kept := [row for row in self._in_full.values() if row.line not in rows and not self.findings.doubt]:
+            self.findings.notes += (
                 f"Rows labelled {quoted(kept[0].mark)}, as in {self._body.place(kept[0].line)}, are read as points "
                 "where they do not sum up the others.",
             )
@@ -234,26 +259,32 @@ class _Search:
             self._doubt(unknown[0], f"stands under the summary in {self._body.place(summary.line)}", under[0])
         return []
 
-    def _doubt_last_rows(self, last: list[MarkedRow], before: Sequence[Totals]) -> None:
+    def _doubt_last_rows(self, last: list[MarkedRow], before: Sequence[tuple[Totals, Floats]]) -> None:
         """One sign alone removes nothing, but in two cases it is worth a question."""
-        for at, (row, above) in enumerate(zip(last, before, strict=True)):
+        sums = Totals.stacked(before)
+        agreeing = self._arithmetic.agreeing(np.array([row.values for row in last]), sums, ["total"])
+        for at, (row, (most, few)) in enumerate(zip(last, before, strict=True)):
             under = last[at + 1 :]
             is_category = self._failed[row.word] > 1 + 3 * self._agreed[row.word]
             is_labelled = is_in_full(row.mark) and not is_category and not self._is_remark(row)
             if is_labelled and all(other.name and is_footer_word(other.name) for other in under):
                 self._doubt(row, "is labelled as a summary, but does not sum up the rows above", row)
-            elif self._arithmetic.is_beyond_chance(row.values, above) and (
-                (at > 0 and row.line > last[at - 1].line + 1)
-                or all(self._arithmetic.agreeing(other.values, above, STATISTICS).any() for other in under)
+            elif (
+                agreeing[at].sum() >= 2
+                and self._arithmetic.is_beyond_chance(row.values, above := most + Totals.of(few), agreeing[at])
+                and (
+                    (at > 0 and row.line > last[at - 1].line + 1)
+                    or all(self._arithmetic.agreeing(other.values, above, STATISTICS).any() for other in under)
+                )
             ):
                 self._doubt(row, "holds the sums or means of the rows above, but is not labelled as a summary", row)
             elif (
                 not under
-                and above.count.min() > 2
-                and np.allclose(row.values, above.total, 1e-9, 0)
-                and above.total.all()
+                and sums.count[at].min() > 2
+                and sums.total[at].all()
+                and np.allclose(row.values, sums.total[at], 1e-9, 0)
             ):
-                self._body.notes += (
+                self.findings.notes += (
                     f"The last row is read as a point, though it equals the sums of the rows above. If it is a total, "
                     f"give `rows=':{row.line - 1}'`.",
                 )
@@ -264,7 +295,7 @@ class _Search:
 
     def _doubt(self, row: MarkedRow, reason: str, first: MarkedRow) -> None:
         name = f", {quoted(row.name)}," if row.name else ""
-        self._body.doubt = self._body.doubt or self._body.source.refusal(
+        self.findings.doubt = self.findings.doubt or (
             f"{self._body.place(row.line)}{name} {reason}. If it is no point, end the table above it with "
-            f"`rows=':{first.line - 1}'`. If it is one, give `keep_all=True`."
+            f"`rows=':{first.line - 1}'`."
         )

@@ -1,6 +1,7 @@
 """One sheet of a workbook, as text that keeps every digit."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from itertools import groupby, islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from obliq.io.grid import Grid, is_in_head
 from obliq.io.options import Options
 from obliq.io.source import Source
 from obliq.io.xlsx import appearance_of, with_known_errors
+from obliq.threads import thread_count
 
 
 class Sheet(Grid):
@@ -27,7 +29,6 @@ class Sheet(Grid):
         try:
             self._book = fastexcel.read_excel(self._bytes)
             self.sheet = self._choose(options.sheet)
-            self._appearance = appearance_of(self._bytes, self.sheet)
             self.cells = self._load().head(options.rows.stop - 1)
         except (fastexcel.FastExcelError, ParseError):
             raise source.refusal(
@@ -49,8 +50,8 @@ class Sheet(Grid):
         filled = {
             line: "" for line, row in zip(hidden, _rows(self.cells[[n - 1 for n in hidden]]), strict=True) if any(row)
         }
+        self.set_aside(filled, "as hidden or filtered out")
         if filled and not options.keep_all:
-            self.leave_out(filled, "as hidden or filtered out")
             self.notes = (*self.notes[:-1], f"{self.notes[-1]} `keep_all=True` reads them.")
         self.find_end(head, tail)
 
@@ -72,13 +73,14 @@ class Sheet(Grid):
         return bool(shown)
 
     def _read(self, sheet: str, kind: "fastexcel.DType", rows: int | None = None) -> "fastexcel.ExcelSheet":
+        book = self._book if kind == "string" else fastexcel.read_excel(self._bytes)  # Each thread needs its own.
         try:
-            loaded = self._book.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=rows, dtypes=kind)
+            loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=rows, dtypes=kind)
         except fastexcel.CalamineError as error:
             if "cell error" not in str(error):
                 raise
-            self._book = fastexcel.read_excel(with_known_errors(self._bytes))
-            loaded = self._book.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=rows, dtypes=kind)
+            book = fastexcel.read_excel(with_known_errors(self._bytes))
+            loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=rows, dtypes=kind)
         self.refuse_many_columns(loaded.width)
         return loaded
 
@@ -95,8 +97,12 @@ class Sheet(Grid):
         return sheet.visible == "visible" and len(numeric_columns(_rows(sheet.to_polars()))) >= 2
 
     def _load(self) -> pl.DataFrame:
-        sheet, epoch = self._read(self.sheet, "string"), self._appearance.epoch
-        texts, numbers = sheet.to_polars(), self._read(self.sheet, "float").to_polars()
+        """Text, numbers and appearance each take a pass over the sheet, and the passes run side by side."""
+        with ThreadPoolExecutor(thread_count(), thread_name_prefix="obliq-read") as pool:
+            passes = [pool.submit(self._read, self.sheet, kind) for kind in ("string", "float")]
+            self._appearance = appearance_of(self._bytes, self.sheet)
+        sheet, epoch = passes[0].result(), self._appearance.epoch
+        texts, numbers = sheet.to_polars(), passes[1].result().to_polars()
         self._offset = min((column.absolute_index for column in sheet.available_columns()), default=0)
         """How many empty columns fastexcel has left off at the left."""
         columns = [_exact_text(*pair, self.options.decimal, epoch) for pair in zip(texts, numbers, strict=True)]
