@@ -166,6 +166,14 @@ def test_keys_of_any_kind_come_back_sorted(name):
     assert len(json.loads(json.dumps(fits.to_dict()))["keys"]) == len(fits.to_frame("pandas")) == 2
 
 
+@pytest.mark.parametrize("far", [3 * 10**17, -3 * 10**17, 2**62])
+@pytest.mark.parametrize("unit", ["ms", "us"])
+def test_a_date_that_python_cannot_hold_is_no_key(far, unit):
+    days = pl.Series([far, far, None, 0, 0]).cast(pl.Datetime(unit))
+    with pytest.raises(ObliqError, match="outside the years 1 to 9999"):
+        obliq.fit_groups([1, 2, 3, 4, 5], [1, 3, 4, 7, 9], "sma", days)
+
+
 def test_zero_is_one_key_whatever_its_sign():
     assert fit_groups(X, Y, "sma", [0.0, -0.0] * 3).n.tolist() == [6]
 

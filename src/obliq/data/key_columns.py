@@ -2,7 +2,7 @@
 
 import sys
 from contextlib import suppress
-from datetime import date, time, timedelta, timezone
+from datetime import MAXYEAR, MINYEAR, date, time, timedelta, timezone
 from decimal import Decimal
 from typing import Any
 
@@ -28,7 +28,17 @@ def as_keys(values: Any, name: str) -> pl.Series:
         keys = None
     if keys is None or keys.dtype.is_nested() or keys.dtype == pl.Object:
         raise ObliqError(f"The keys in {name} are not of one plain kind. Make them all text, all numbers or all dates.")
+    if keys.dtype in (pl.Date, pl.Datetime) and not _are_python_dates(keys):
+        raise ObliqError(
+            f"{name} holds a date outside the years {MINYEAR} to {MAXYEAR}, which cannot be a label. "
+            "Check the unit of those dates, or give them as text."
+        )
     return (keys.fill_nan(None) if keys.dtype.is_float() else keys).alias(name)
+
+
+def _are_python_dates(keys: pl.Series) -> bool:
+    ends = keys.to_frame().select(pl.all().min().append(pl.all().max())).to_series().drop_nulls()
+    return ends.dt.year().is_between(MINYEAR, MAXYEAR).fill_null(False).all()
 
 
 def _series(values: Any) -> pl.Series:
