@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import polars as pl
-from timing import HEADER, best_times, report
+from timing import best_times, show_seconds
 
 import obliq
 
@@ -28,7 +28,11 @@ def scan(kind, pattern):
     return getattr(pl, f"scan_{kind}")(pattern).select("x", "y").collect()
 
 
-print(HEADER)
+def report(job, peer, peer_time, own_time):
+    print(f"| {job} | {peer} | {show_seconds(peer_time)} | {show_seconds(own_time)} | {own_time / peer_time:.1f}× |")
+
+
+print("| Job | Peer | Peer's time | obliq | Over the peer's |\n|---|---|---|---|---|")
 with tempfile.TemporaryDirectory() as name:
     for kind in ("csv", "parquet"):
         for number in range(200):
