@@ -129,9 +129,9 @@ lines = {"Passing-Bablok": {"method": "passing-bablok"}, "least squares": {"meth
 beside("median", x, y, lines, interval=None)
 
 x = [1.1, 1.9, 3.2, 3.8, 5.1, 6.0, 6.8, 8.2, 9.1, 9.8, 11.2, 11.9]
-y = [1.7, 4.4, 5.8, 8.3, 19.6, 12.4, 14.1, 15.7, 7.5, 20.5, 21.8, 24.3]
+y = [1.7, 4.4, 5.8, 8.3, 9.6, 12.4, 14.1, 15.7, 31.5, 20.5, 38.8, 24.3]
 lines = {"resistant": {"method": obliq.Deming(lam=4, resistant=True)}, "plain": {"method": obliq.Deming(lam=4)}}
-beside("outliers", x, y, lines)
+beside("outliers", x, y, lines, interval=None)
 
 conc = np.repeat([1, 2, 5, 10, 50, 100], 2)
 area = [20.3, 19.5, 41.1, 39.2, 103.0, 98.4, 195.0, 204.0, 962.0, 1011.0, 2095.0, 2030.0]

@@ -1,17 +1,19 @@
-"""Take the pictures of the app, in Chromium: python docs/images/redraw_app.py"""
+"""Take the pictures of the app and the explorer, in Chromium: python docs/images/redraw_app.py"""
 
 import io
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
+OBLIQ = [sys.executable, "-m", "obliq"]
 
 
 def save(page, name):
@@ -27,7 +29,7 @@ def worksheet():
     return "\n".join(["Potassium (simulated)", "", "specimen,old analyser,new analyser", *rows, means]).encode()
 
 
-words = [sys.executable, "-m", "obliq", "app", "--no-browser"]
+words = [*OBLIQ, "app", "--no-browser"]
 with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as app, sync_playwright() as driver:
     try:
         address = next(found[0] for line in app.stderr if (found := re.search(r"http://\S+", line)))
@@ -48,5 +50,13 @@ with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as app, sync_pla
         page.set_input_files("#file", {"name": "potassium.csv", "mimeType": "text/csv", "buffer": worksheet()})
         page.get_by_role("button", name="Change how it is read").click()
         save(page, "app-table.png")
+
+        with tempfile.TemporaryDirectory() as folder:
+            explorer = Path(folder) / "page.html"
+            command = [*OBLIQ, "explore", "examples/simulated_assays.csv", "-o", explorer]
+            subprocess.run(command, cwd=HERE.parents[1], check=True)
+            page.set_viewport_size({"width": 1280, "height": 830})
+            page.goto(explorer.as_uri())
+            save(page, "explorer.png")
     finally:
         app.terminate()
