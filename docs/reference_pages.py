@@ -6,6 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import typer.main
+from docutils import nodes
 
 import obliq
 import obliq.testing
@@ -53,12 +54,13 @@ def api_page(title, objects):
 
 
 def as_markdown(text):
-    """Help is plain text, in which a mark such as < or * means itself."""
-    return re.sub(r"([\\<>*_|\[\]`])", r"\\\1", " ".join(text.split()))
+    """Help is plain text, in which a mark such as < or * means itself. Flags are set as code."""
+    escaped = re.sub(r"([\\<>*_|\[\]`])", r"\\\1", " ".join(text.split()))
+    return re.sub(r"(?<![\w-])--?[a-z][a-z-]*", r"`\g<0>`", escaped)
 
 
 def flag_row(usage, meaning):
-    usage = usage.replace("|", "\\|")
+    usage = usage.removesuffix(" <str>").replace("|", "\\|")
     return f"| `{usage}` | {as_markdown(meaning)} |"
 
 
@@ -95,6 +97,13 @@ def hide_arguments_of_results(app, kind, name, documented, options, signature, r
     return None
 
 
+def set_dashes(app, doctree):
+    """Sphinx puts two hyphens after each parameter's type, and leaves it to smart quotes to make them a dash."""
+    for text in [*doctree.findall(lambda node: node == " -- ")]:
+        text.parent.replace(text, nodes.Text(" – "))
+
+
 def setup(app):
+    app.connect("doctree-read", set_dashes)
     app.connect("autodoc-process-signature", hide_arguments_of_results)
     app.connect("builder-inited", write_pages)
