@@ -61,7 +61,7 @@ def fit(
         within a cluster, and takes the clusters as independent. The line is the same.
     time : array_like or str, optional
         Numbers or dates that give the points their order. Dates as x, or a pandas index of dates, do so unasked.
-        The default interval looks for neighbours that move together in that order, or else in the order of the rows.
+        The default interval looks for neighbours that move together in that order, and in the order of the rows.
     through : (float, float), optional
         A point (x, y), in the original units, that the line must pass through. It frees one degree of freedom.
     through_sd : (float, float), optional
@@ -80,7 +80,7 @@ def fit(
         - "hc3": estimate ± t·se from that variance, as in the textbooks, with none of the robust interval's care.
         - "exact": the textbook interval, which holds only for even, normal errors.
         - "analytic": the method's own formula. "scaled" is York's, multiplied by √MSWD.
-        - "envelope": for York and the scatter model, limits that hold at any real scatter that the data allow.
+        - "envelope": for York and the scatter model, limits widened to hold where the model is in doubt.
         - "rank": from the ranks of the slopes between pairs of points.
         - "jackknife": from the lines that each leave one point out.
         - "bootstrap", "bca": percentile, or bias-corrected and accelerated, limits from resampled points.

@@ -59,7 +59,7 @@ class Fit(Predictions, Projections):
     scatter, scatter_ci : float, (float, float) or None
         From `IntrinsicScatter`, the standard deviation of the true y about the line, and its limits.
     extras : dict
-        Further results of a method from outside the package, by name.
+        Further results by name, such as "spine_width", or those of a method from outside the package.
     n, n_dropped, n_omitted : int
         The number of points used (repeats included), of incomplete rows, and of rows that `omit` marked.
     n_clusters : int or None

@@ -63,7 +63,8 @@ def open_table(
         A pattern such as ``"%d/%m/%Y"`` or ``"%M:%S"``, for the columns that are written so. ``"overnight"`` reads
         times of day as running on through midnight.
     drop_censored
-        Treat cells such as ``<5`` as missing. Otherwise they are refused, since dropping them can bias the line.
+        Treat cells such as ``<5`` as missing, which can bias the line. Otherwise `IntrinsicScatter` takes them as
+        limits, `agreement` lists them apart, and other fits refuse them.
     keep_all
         Take every row and value as it stands: totals, hidden rows and values that look like codes.
     where

@@ -108,7 +108,7 @@ def analyse(samples: Samples, plan: Plan) -> Agreement:
         notes.append(
             "The replicates show errors that this line does not allow for. Use deming, which takes them from there."
             if samples.x.df and samples.y.df and not samples.paired
-            else "The range is narrow for the scatter, so the bias depends on which method is the less precise. "
+            else "A verdict depends on which method is the less precise, and single results cannot show that. "
             "Measure the samples in duplicate by both methods and use deming, or give it `x_sd` and `y_sd`."
         )
     if fit.n < _FEW_SAMPLES:

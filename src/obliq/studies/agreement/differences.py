@@ -74,8 +74,8 @@ def independent_note(samples: Samples, level: float) -> str:
     """What other programs print, for dependent samples."""
     published = absolute_difference(samples, None, level)
     return (
-        "The formulas for independent samples would give the mean difference the interval {:.4g} to {:.4g}, and the "
-        "limits of agreement {:.4g} to {:.4g}."
+        "The study allows for samples that move together. The formulas for independent samples would give the mean "
+        "difference the interval {:.4g} to {:.4g}, and the limits of agreement {:.4g} to {:.4g}."
     ).format(*published.mean_ci, *published.limits)
 
 

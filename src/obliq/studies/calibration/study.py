@@ -134,10 +134,10 @@ def calibrate(
 
     Notes
     -----
-    With even weights the limits are those of DIN 32645, and an unknown is `Fit.band_x` of its mean reading. Chosen
-    weights are seldom exactly right, so under them the uncertainty of a reading is averaged over many ways in which it
-    may grow with x, each by how well it fits the residuals. Under weights that you name, only the lower limits and the
-    least scatter of a reading come from that average.
+    With "y-on-x" the limits are those of DIN 32645, and an unknown is `Fit.band_x` of its mean reading. So they are if
+    even weights are chosen, unless the scatter leans either way. Then, and under other chosen weights, the uncertainty
+    of a reading is averaged over many ways in which it may change with x, each by how well it fits the residuals.
+    Under weights that you name, only the lower limits and the least scatter of a reading come from that average.
 
     Examples
     --------

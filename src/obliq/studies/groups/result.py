@@ -75,7 +75,7 @@ class GroupComparison:
     """The result of `compare_groups`, which gives the assumptions and a reference. Print it for the tables.
 
     Under `log`, slopes and intercepts are in log₁₀ units. Each test has a `verdict_p_value`, which is the one to go
-    by. It also has a `statistic`, `df` and `p_value`, which for SMA and the major axis are always smatr's.
+    by. It also has a `statistic`, `df` and `p_value`, which are smatr's for plain SMA and the major axis.
 
     Attributes
     ----------
