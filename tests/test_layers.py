@@ -14,7 +14,7 @@ from obliq.methods import METHODS
 
 SOURCE = ROOT / "src" / "obliq"
 BASE = ("arrays", "errors", "elementwise", "forks", "memory", "progress", "threads", "times", "kernels", "kernel_cache")
-BASE += ("uncompiled",)
+BASE += ("uncompiled", "words")
 LAYERS = ("io", "data", "core", "methods", "intervals", "fitting", "studies", "show", "cli")
 FRONT = ("__init__", "__main__", "plot", "sklearn", "testing")
 RANKS = dict.fromkeys(BASE, -1) | {name: rank for rank, name in enumerate(LAYERS)} | dict.fromkeys(FRONT, len(LAYERS))

@@ -23,6 +23,7 @@ from obliq.methods import as_method
 from obliq.methods.base import Method
 from obliq.methods.constraints import constrained
 from obliq.methods.request import Interval, Rng
+from obliq.words import counted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -119,9 +120,7 @@ def fit_groups(
     if n_keyless and not len(keys):
         raise ObliqError("by is missing in every row, so there are no groups. Check that it is the right column.")
     keys = as_text(keys)
-    notes: tuple[str, ...] = (
-        (f"Left out {n_keyless:,} {'row' if n_keyless == 1 else 'rows'} with no key.",) if n_keyless else ()
-    )
+    notes: tuple[str, ...] = (f"Left out {counted(n_keyless, 'row')} with no key.",) if n_keyless else ()
     notes += doubts_about(keys)
 
     def name_of(index: int) -> str:

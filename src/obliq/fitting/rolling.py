@@ -21,6 +21,7 @@ from obliq.forks import survives_fork
 from obliq.methods.base import Method, degrees_of_freedom
 from obliq.methods.request import Interval, Rng
 from obliq.times import TIME_CELLS
+from obliq.words import counted
 
 
 @survives_fork()
@@ -132,7 +133,7 @@ def fit_rolling(
         if count := layout.places.blanks.get(status):
             if count == layout.n_rows:
                 raise ObliqError(f"`{argument}` is missing in every row. Check that it is the right column.")
-            notes += (f"Left out {count:,} {'row' if count == 1 else 'rows'} with {status}.",)
+            notes += (f"Left out {counted(count, 'row')} with {status}.",)
     if sample.grouping is not None:
         from obliq.data.keys import doubts_about
 

@@ -13,6 +13,7 @@ from obliq.errors import ObliqError
 from obliq.io.cells import Row, quoted
 from obliq.io.options import Options
 from obliq.io.source import Source
+from obliq.words import counted
 
 MOST_COLUMNS = 10_000
 HEAD_ROWS, TAIL_ROWS = 1000, 200
@@ -123,7 +124,7 @@ class Body(ABC):
     def note_on(self, labels: Mapping[int, str], reason: str, verb: str = "Left out") -> str:
         first = sorted(labels)[:_LINES_SHOWN]
         shown = ", ".join(self.place(line) + f" ({quoted(labels[line])})" * bool(labels[line]) for line in first)
-        rows = "1 row" if len(labels) == 1 else f"{len(labels):,} rows"
+        rows = counted(len(labels), "row")
         return f"{verb} {rows} {reason}: {shown}{', …' if len(labels) > len(first) else '.'}"
 
     def too_wide(self, line: int, cell: str) -> ObliqError:

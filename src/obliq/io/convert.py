@@ -28,6 +28,7 @@ from obliq.io.numbers import (
 from obliq.io.options import OVERNIGHT, Options
 from obliq.io.source import ENCODING_WAY_OUT
 from obliq.times import DATE_UNIT, DURATION_UNIT, series_as_days
+from obliq.words import counted
 
 _CELLS_JUDGED = 200
 _SIGNED = rf"{LIMIT_SIGN}([-+−–$€£¥]*[.,]?\d)"
@@ -162,7 +163,7 @@ class Converter:
         if symbol := getattr(self.reader, "symbol", ""):
             notes.append(f"Column {self.name!r} is read as written, without its {symbol!r}.")
         if self._n_censored:
-            cells = "1 censored cell" if self._n_censored == 1 else f"{self._n_censored:,} censored cells"
+            cells = counted(self._n_censored, "censored cell")
             notes.append(f"Dropped {cells} of {self.name!r}. Cutting off one end of the range can bias the line.")
         return notes
 

@@ -12,6 +12,7 @@ from obliq.fitting.result import Fit
 from obliq.show.equation import equation
 from obliq.show.layout import labelled, note_lines, paragraphs, printable, table_lines, wrap
 from obliq.show.numbers import error_of, format_level, format_number, format_p_value, format_range, least_error
+from obliq.words import counted
 
 if TYPE_CHECKING:
     from obliq.fitting.fits import Fits
@@ -181,7 +182,7 @@ def unit_facts(result: "Fit | Fits | GroupComparison") -> list[tuple[str, str]]:
 
 def left_out(result: "Fit | PlaneFit | GroupComparison") -> str:
     """To follow the number of points used."""
-    dropped = f", {result.n_dropped:,} {'row' if result.n_dropped == 1 else 'rows'} dropped" if result.n_dropped else ""
+    dropped = f", {counted(result.n_dropped, 'row')} dropped" if result.n_dropped else ""
     return dropped + (f", {result.n_omitted:,} omitted" if result.n_omitted else "")
 
 
@@ -223,7 +224,7 @@ def _intervals(comparison: "LineComparison") -> str:
 
 def in_clusters(n_clusters: int | None) -> str:
     """To follow the number of points or samples."""
-    return f" in {n_clusters:,} {'cluster' if n_clusters == 1 else 'clusters'}" if n_clusters else ""
+    return f" in {counted(n_clusters, 'cluster')}" if n_clusters else ""
 
 
 def points_used(fit: "Fit | PlaneFit") -> str:

@@ -16,12 +16,12 @@ from obliq.show.agreement.phrases import (
 )
 from obliq.show.layout import printable, short_label
 from obliq.show.numbers import format_level, format_number, format_range
-from obliq.show.report.rows import counted
 from obliq.studies.agreement.bias import ANOTHER_RATIO, BENT, STRADDLES
 from obliq.studies.agreement.findings import Bias, CoefficientTest, Outlier, Test, TotalError
 from obliq.studies.agreement.linearity import FEWEST_TESTED
 from obliq.studies.agreement.outliers import FEWEST_SCREENED
 from obliq.studies.agreement.result import Agreement
+from obliq.words import counted
 
 _IDS_NAMED = 5
 _NEARLY_ALL = 0.9

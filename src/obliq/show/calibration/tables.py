@@ -8,10 +8,11 @@ import numpy as np
 from obliq.show.equation import equation
 from obliq.show.layout import printable, short_label
 from obliq.show.numbers import format_level, format_number, format_range
-from obliq.show.report.rows import Facts, Rows, counted, with_rest
+from obliq.show.report.rows import Facts, Rows, with_rest
 from obliq.show.text import correlation_facts, method_title, setting_facts, unit_facts
 from obliq.studies.calibration.findings import FTest, Standard
 from obliq.studies.calibration.result import Calibration, Calibrations
+from obliq.words import counted
 
 _MOST_REPLICATES_LISTED, _MOST_CORRELATED = 5, 6
 _WEIGHTS = {"even": "Even.", "1/x2": "1/x².", "1/y2": "1/y².", "given": "From a column.", "errors": "", "method": ""}

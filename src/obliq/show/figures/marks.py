@@ -16,6 +16,7 @@ from obliq.data.sample import Sample
 from obliq.show.figures.canvas import MOST_MARKERS, Canvas, Place
 from obliq.show.figures.look import Look
 from obliq.show.figures.style import Pen
+from obliq.words import counted
 
 DISCOUNTED = 0.5
 """A point is marked if its outlier weight is below this."""
@@ -98,7 +99,7 @@ def draw_arrows(canvas: Canvas, marks: MarkedPoints, pen: Pen, labelled: bool = 
     size = canvas.record.font_size * float(np.interp(len(marks.x), [100, 1000], [1.8, 1.1]))
     for (axis, side), turn in _TURNS.items():
         if (which := marks.limits[axis] == side).any():
-            name = _counted(marks, which, f"{'upper' if side < 0 else 'lower'} limit") + f" on {axis}"
+            name = counted(marks.count(which), f"{'upper' if side < 0 else 'lower'} limit") + f" on {axis}"
             arrow = _ARROW.transformed(Affine2D().rotate_deg(turn))
             style = {"marker": arrow, "s": size**2, "edgecolors": pen.point_color, "linewidths": 0.7, "alpha": 0.8}
             arrows = _draw_some(canvas, marks, which, name if labelled else None, facecolors="none", **style)
@@ -128,10 +129,6 @@ def draw_discounted(
         name = f"{marks.count(which):,} discounted (weight < {DISCOUNTED})" if labelled else None
         style = {"s": (0.75 * canvas.record.font_size) ** 2, "color": pen.color, "linewidths": 1.0}
         _draw_some(canvas, marks, which, name, marker="x", **style)
-
-
-def _counted(marks: MarkedPoints, which: Mask, noun: str) -> str:
-    return f"{(count := marks.count(which)):,} {noun}{'s' * (count != 1)}"
 
 
 def _draw_some(canvas: Canvas, marks: MarkedPoints, which: Mask, label: str | None, **style: Any) -> Artist:

@@ -1,13 +1,9 @@
-"""Counts and tables as the reports of studies write them. A table's first row is its header."""
+"""Tables as the reports of studies write them. A table's first row is its header."""
 
 from obliq.show.layout import table_lines
 
 Rows = list[list[str]]
 Facts = list[tuple[str, str]]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def with_rest(rows: Rows, total: int) -> Rows:
