@@ -6,7 +6,6 @@ from collections import defaultdict
 from pathlib import Path
 
 import typer.main
-from docutils import nodes
 
 import obliq
 import obliq.testing
@@ -97,13 +96,12 @@ def hide_arguments_of_results(app, kind, name, documented, options, signature, r
     return None
 
 
-def set_dashes(app, doctree):
-    """Sphinx puts two hyphens after each parameter's type, and leaves it to smart quotes to make them a dash."""
-    for text in [*doctree.findall(lambda node: node == " -- ")]:
-        text.parent.replace(text, nodes.Text(" – "))
+def set_dashes(app, kind, name, documented, options, lines):
+    """Napoleon puts two hyphens after each parameter's type, and leaves it to smart quotes to make them a dash."""
+    lines[:] = [line.replace(" -- ", " – ") for line in lines]
 
 
 def setup(app):
-    app.connect("doctree-read", set_dashes)
+    app.connect("autodoc-process-docstring", set_dashes)
     app.connect("autodoc-process-signature", hide_arguments_of_results)
     app.connect("builder-inited", write_pages)
