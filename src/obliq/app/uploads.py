@@ -60,7 +60,7 @@ class Uploads:
 
     def get(self, id: str) -> Upload | None:
         if id in EXAMPLES:
-            return Upload.of(f"simulated_{id}.csv", EXAMPLES[id].simulate())
+            return Upload.of(f"{id}_simulated.csv", EXAMPLES[id].simulate())
         return self.given if id == self.given_id else self._sent.get(id)
 
     def add(self, name: str, content: bytes) -> dict[str, str]:
