@@ -10,7 +10,7 @@ from obliq.core.uncertainty import Uncertainty, joint_p_value, tail_quantile
 from obliq.fitting.plain import public_fields
 
 # The search ends at this many standard errors of a normal estimate, where p is about to underflow.
-_FARTHEST_Z, _HALVINGS = 37.0, 48
+_FARTHEST_Z, _HALVINGS, _MOST_HALVINGS = 37.0, 20, 48
 # A value this close to a limit, beside their size, is on it. Points that lie on a line then agree with that line.
 _ROUNDING = 1e-14
 
@@ -89,16 +89,20 @@ class Inversion:
     def _inverted(self, limits: Callable[[Uncertainty], tuple[float, float]], value: float, size: float) -> float:
         """The search starts from the fit's own interval, so that the two never disagree."""
 
-        def rejects(known: Uncertainty) -> bool:
+        def miss(known: Uncertainty) -> float:
             low, high = limits(known)
-            return bool(value < low - _ROUNDING * size or value > high + _ROUNDING * size)
+            return float(max(-math.inf, low - _ROUNDING * size - value, value - high - _ROUNDING * size))
 
-        z = tail_quantile(self.tail, math.inf)
-        outside, inside = (z, _FARTHEST_Z) if rejects(self.uncertainty) else (0.0, z)
-        for _ in range(_HALVINGS):
-            middle = (outside + inside) / 2
-            is_outside = rejects(self.uncertainty.at_tail(self.tail, math.erfc(middle / math.sqrt(2))))
-            outside, inside = (middle, inside) if is_outside else (outside, middle)
-        if inside == _FARTHEST_Z:
+        own = tail_quantile(self.tail, math.inf), miss(self.uncertainty)
+        outside, inside = (own, (_FARTHEST_Z, math.nan)) if own[1] > 0 else ((0.0, math.nan), own)
+        for step in range(_MOST_HALVINGS):
+            # Between two so near, a finite limit moves in a straight line, which doubles the digits.
+            if step >= _HALVINGS and math.isfinite(fall := outside[1] - inside[1]):
+                share = min(max(outside[1] / fall, 1e-7), 1 - 1e-7)
+                return math.erfc((outside[0] + share * (inside[0] - outside[0])) / math.sqrt(2))
+            z = (outside[0] + inside[0]) / 2
+            tried = z, miss(self.uncertainty.at_tail(self.tail, math.erfc(z / math.sqrt(2))))
+            outside, inside = (tried, inside) if tried[1] > 0 else (outside, tried)
+        if inside[0] == _FARTHEST_Z:
             return 0.0
-        return math.erfc((outside + inside) / 2 / math.sqrt(2)) if outside else 1.0
+        return math.erfc((outside[0] + inside[0]) / 2 / math.sqrt(2)) if outside[0] else 1.0
