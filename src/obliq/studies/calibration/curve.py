@@ -27,6 +27,7 @@ from obliq.studies.calibration.weights import EVEN, POWERS, choose_weights, rule
 _RISE = 1.25
 # No reading is taken to scatter less than the common scatter, unless that at 0 is this many times that at the top.
 _FALL = 2.0
+_ALLOWED = ", which the uncertainties allow for. For the textbook's, name the method y-on-x."
 _SHARED_ERROR = (
     "Some standards have the same x, and its error is taken as independent between them. If they are readings of one "
     "solution they share that error, and the uncertainties are too small: give their mean as one row, or use gls."
@@ -118,11 +119,11 @@ def _even(design: Design, fit: Fit, reason: str, is_chosen: bool) -> Curve:
     if is_chosen:
         at_zero, at_top = (averaged := AveragedNoise.of(design, ones)).reading_sd(np.array([0.0, design.x.max()]))
         if at_zero > at_top:
-            reason = "They fit best of the three, but the scatter may fall with y, which the uncertainties allow for."
+            reason = f"They fit better than 1/x or 1/x² weights, but the scatter may fall with y{_ALLOWED}"
             noise = averaged if at_zero > _FALL * at_top else AveragedNoise.of(design, ones, sd)
             return Curve(fit, design, ones, EVEN, reason, noise, noise, _basis(design, noise))
         if at_top > _RISE * sd:
-            reason += " The top standards may still scatter more, which the uncertainties allow for."
+            reason += f" The top standards may still scatter more{_ALLOWED}"
             wider = AveragedNoise.of(design, ones, sd)
             return Curve(fit, design, ones, EVEN, reason, wider, textbook, f"The first two {basis}")
     return Curve(fit, design, ones, EVEN, reason, textbook, textbook, f"They {basis}")
