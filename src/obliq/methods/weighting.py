@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from obliq.arrays import Floats
+from obliq.arrays import Floats, Indexes
 from obliq.errors import NoLine
 
 # Huber's loss turns from squares to distances at this many standard deviations.
@@ -88,11 +88,11 @@ class Weights(NamedTuple):
         return self.of_rows * (is_inside if is_inside.any() else self.discounts)  # type: ignore[no-any-return]
 
 
-def quantiles(values: Floats, counts: Floats, ranks: Any) -> Any:
-    """The values at these ranks, counted from 0. A rank that is no whole number lies between two."""
-    order = np.argsort(values)
-    ends = np.cumsum(counts[order])
-    below, above = (values[order[np.searchsorted(ends, each(ranks), "right")]] for each in (np.floor, np.ceil))
+def quantiles(values: Floats, counts: Floats, ranks: Any, groups: Indexes | None = None) -> Any:
+    """The values at these ranks, counted from 0 and on through `groups`. A rank with a fraction lies between two."""
+    order = np.argsort(values) if groups is None else np.lexsort((values, groups))
+    ends, ordered = np.cumsum(counts[order]), np.append(values[order], math.nan)
+    below, above = (ordered[np.searchsorted(ends, each(ranks), "right")] for each in (np.floor, np.ceil))
     return below + (ranks - np.floor(ranks)) * (above - below)
 
 

@@ -18,6 +18,7 @@ from obliq.elementwise import choose, larger, sqrt
 from obliq.methods.base import Influence, InfluenceSums, Method, Published, degrees_of_freedom
 from obliq.methods.clouds import Clouds
 from obliq.methods.resistance import SHARE_OF_LEVERAGE
+from obliq.methods.weighting import quantiles
 from obliq.methods.york_line import Minimum, YorkEstimate, adjust, fit_minima
 from obliq.methods.york_spine_search import CORNER, search_each
 
@@ -80,11 +81,9 @@ def spine_width(clouds: Clouds, residuals: Floats) -> Any:
 def _medians(clouds: Clouds, values: Floats) -> Any:
     if clouds.is_single and clouds.sample.counts is None:
         return float(np.median(values))
-    order = np.lexsort((values, np.repeat(np.arange(len(clouds.status)), np.diff(clouds.edges))))
-    reached, ordered = np.cumsum(clouds.counts[order]), np.append(values[order], math.nan)
-    before = np.append(0.0, reached)[clouds.edges[:-1]]
-    low, high = (ordered[np.searchsorted(reached, before + (clouds.n + each) // 2)] for each in (1, 2))
-    return clouds.unpack(((low + high) / 2)[None])[0]
+    codes = np.repeat(np.arange(len(clouds.status)), np.diff(clouds.edges))
+    middles = np.append(0.0, np.cumsum(clouds.counts))[clouds.edges[:-1]] + (clouds.n - 1) / 2
+    return clouds.unpack(quantiles(values, clouds.counts, middles, codes)[None])[0]
 
 
 def widest_spine(n: Any, df: Any) -> Any:

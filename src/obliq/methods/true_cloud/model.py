@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from obliq.arrays import Floats, Indexes, Mask
+from obliq.methods.weighting import quantiles
 
 # The error across the plane is at least this share of the spread of y, so that rounding is never taken for scatter.
 _LEAST_ERROR = 1e-10
@@ -115,9 +116,7 @@ def _medians(values: Floats, counts: Floats | None) -> Any:
     """The upper ones, of each row."""
     if counts is None:
         return np.partition(values, values.shape[1] // 2, axis=1)[:, values.shape[1] // 2]
-    order = np.argsort(values, axis=1)
-    middle = (np.cumsum(counts[order], axis=1) > counts.sum() / 2).argmax(axis=1)
-    return np.take_along_axis(values, order, axis=1)[np.arange(len(values)), middle]
+    return np.array([quantiles(row, counts, counts.sum() // 2) for row in values])
 
 
 class Slots(NamedTuple):
