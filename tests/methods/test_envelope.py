@@ -211,3 +211,9 @@ def test_every_line_allows_for_limits_on_a_skewed_x(rng, line):
     method = IntrinsicScatter(x_sd=0.25, line=line, x_upper_limit=x < 0.7)
     analytic, default = (obliq.fit(np.maximum(x, 0.7), y, method, interval=name) for name in ("analytic", "auto"))
     assert analytic.slope_ci[1] < whole < default.slope_ci[1]
+
+
+def test_wider_limits_do_not_bring_smaller_standard_errors(rng):
+    data = simulate(rng, design := Design("proportional", 1, levels="skewed"), 100, 200)
+    default, analytic = (fit_runs(IntrinsicScatter, design, data, interval=name) for name in ("envelope", "analytic"))
+    assert (default.slope_se >= analytic.slope_se * (1 - 1e-12)).all()

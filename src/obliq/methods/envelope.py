@@ -14,6 +14,19 @@ ENVELOPE_NOTE = (
     "The data allow a larger scatter than the fitted one, under which the {} is less certain. "
     "The standard errors and limits allow for that."
 )
+SHAPE_NOTE = (
+    "Limits on x rely on a normal spread of the true x. The points whose x is measured give {} alone, and the interval "
+    "allows for that line too."
+)
+FAR_NOTE = (
+    "The fit leans on one or a few points so far out in x that the rest cannot show whether they are outliers. The "
+    "rest give {} alone, and the interval allows for that too."
+)
+UNEVEN_NOTE = "The scatter seems to be uneven along x. The interval allows for that."
+BIAS_NOTE = (
+    "The fit may be biased, as happens where the errors in x change with x. Corrected for that, {}, and the interval "
+    "allows for both."
+)
 # The analytic interval stays the default unless the envelope's margins are this many times its own.
 _MUCH_WIDER = 1.1
 _UNEVEN_DEVIATIONS = 3

@@ -29,16 +29,6 @@ _CHANCE_OF_GROWTH, _CHANCE_OF_TREND = 0.15, 0.002
 # because a bias that is too small to prove can still spoil the interval.
 _DOUBTED_MOVE = 1.25
 
-FAR_NOTE = (
-    "A few points lie too far out in x for the others to check them. Those others give {} alone, and the interval "
-    "allows for that too."
-)
-UNEVEN_NOTE = "The scatter seems to be uneven. The interval allows for that."
-BIAS_NOTE = (
-    "The fit relies on the true x having one normal spread, whatever their errors. Without that {}, and the interval "
-    "allows for that too."
-)
-
 
 def has_moved(shift: Any, own_se: Any, rival_se: Any) -> Any:
     """Whether a fit to a part of the data differs from the whole one, by the test of Hausman (1978)."""

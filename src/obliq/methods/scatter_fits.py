@@ -1,9 +1,10 @@
 """Two ways to the scatter model's maximum, behind one face: kernels for plain clouds, and the general likelihood."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from obliq.data.sample import Sample
 from obliq.data.values import for_kernels
 from obliq.errors import NoLine
 from obliq.methods.clouds import Clouds
+from obliq.methods.envelope import FAR_NOTE, SHAPE_NOTE
 from obliq.methods.scatter_envelope import WIDEST, widest_each
 from obliq.methods.scatter_kernels import (
     BASE,
@@ -58,16 +60,9 @@ class PlainFits:
     def extras(self) -> dict[str, Any]:
         return {}
 
-    def free_of_shape(self) -> "PlainFits | None":
-        """The fit that ignores y wherever x is a limit, if there are such points and the others settle a line.
-
-        Where such a point lies in x can only be told from the normal shape, so a skewed x biases the full fit.
-        """
-        return None
-
-    def without_unchecked(self) -> "PlainFits | None":
-        """The resistant fit without the far points that the others cannot check, if there are such."""
-        return None
+    def rivals(self) -> Iterator[tuple["PlainFits", str]]:
+        """The fits that do without a doubtful part of the data, each with the wording of its note."""
+        yield from ()
 
     def residuals(self, rows: slice = slice(None)) -> tuple[Floats, Floats]:
         """Of a single cloud: these rows' from y on x, and their variances."""
@@ -112,26 +107,26 @@ class GeneralFit(PlainFits):
         self.readings = Measurements.of(
             points[:2], sd, corr, np.array([sides["x"], sides["y"]]) if sides else None, sample.counts, anchored
         )
-        peak, self.kept = resistant_peak(self.readings) if resistant else (find_peak(self.readings), None)
-        self._take(peak)
+        self._take(*resistant_peak(self.readings) if resistant else (find_peak(self.readings), None))
 
-    def _take(self, peak: "Peak") -> None:
-        self.peak, self.results = peak, np.zeros((RESULTS, 1))
+    def _take(self, peak: "Peak", kept: Mask | None) -> Self:
+        self.peak, self.kept, self.results = peak, kept, np.zeros((RESULTS, 1))
         self.n, self.n_fitted = int(peak.readings.n_measured), int(peak.readings.counts.sum())
         self.results[:BASE, 0] = np.append(peak.parameters, peak.covariance)
         self.results[SCATTER_INFORMATION] = peak.scatter_information
+        return self
 
-    def without_unchecked(self) -> PlainFits | None:
+    def rivals(self) -> Iterator[tuple[PlainFits, str]]:
         from obliq.methods.true_cloud.outliers import without_unchecked
 
         with suppress(NoLine):
-            if self.kept is not None and (found := without_unchecked(self.readings, self.kept)):
-                (other := copy(self))._take(found[0])
-                other.kept = found[1]
-                return other
-        return None
+            if peak := self._free_of_shape():
+                yield copy(self)._take(peak, self.kept), SHAPE_NOTE
+        if found := without_unchecked(self.readings, self.kept):
+            yield copy(self)._take(*found), FAR_NOTE
 
-    def free_of_shape(self) -> PlainFits | None:
+    def _free_of_shape(self) -> "Peak | None":
+        """The fit that ignores y wherever x is a limit. Only the normal shape places such a point, so a skew biases."""
         from obliq.methods.true_cloud.peak import find_peak
 
         readings = self.peak.readings
@@ -141,12 +136,7 @@ class GeneralFit(PlainFits):
         values[1, is_limit], sides[1, is_limit] = readings.center[1], 0.0
         sd[1, is_limit] = _UNHEARD * np.ptp(readings.values[1])
         corr = None if readings.corr is None else np.where(is_limit, np.eye(2)[..., None], readings.corr)
-        try:
-            peak = find_peak(replace(readings, values=values, sd=sd, sides=sides, corr=corr), self.peak.parameters)
-            (other := copy(self))._take(peak)
-        except NoLine:
-            return None
-        return other
+        return find_peak(replace(readings, values=values, sd=sd, sides=sides, corr=corr), self.peak.parameters)
 
     def stand_ins(self, line: Line) -> Sample:
         """Tables often keep their limits or outliers together, which is no dependence, so those are put on the line.

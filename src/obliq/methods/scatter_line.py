@@ -19,16 +19,13 @@ from obliq.methods.base import Anchor, Influence, InfluenceSums, Method, Publish
 from obliq.methods.clouds import CloudEstimate, Clouds
 from obliq.methods.point_errors import Frame
 from obliq.methods.scatter_band import LevelScatter, Rows
-from obliq.methods.scatter_checks import BIAS_NOTE, FAR_NOTE, UNEVEN_NOTE, Checks, has_moved, is_biased
+from obliq.methods.scatter_checks import Checks, has_moved, is_biased
 from obliq.methods.scatter_fits import PlainFits
 from obliq.methods.scatter_influence import SUMS, influence_each
 from obliq.methods.scatter_kernels import BASE, COVARIANCE, SCATTER_INFORMATION
 from obliq.methods.scatter_likelihood import HEIGHT, SCATTER_VARIANCE, SLOPE
 
-_SHAPE_NOTE = (
-    "Limits on x rely on a normal spread of the true x. The points whose x is measured give {} alone, and the interval "
-    "allows for that line too."
-)
+_BIAS_NOTE = envelope.BIAS_NOTE.format("the slope is about {:.4g}")
 
 
 def fit_scatter(method: Method, clouds: Clouds, frame: Frame, points: Floats, anchor: Anchor) -> "ScatterEstimate":
@@ -66,10 +63,6 @@ def reading_scatter(scatter: Any, fits: PlainFits, frame: Frame, is_anchored: bo
     return np.hypot(scatter, added * frame.unit_y)
 
 
-def _bias_note(slope: float) -> str:
-    return BIAS_NOTE.format(f"the slope is about {slope:.4g}")
-
-
 def constant_scatter(scatter: float, line: Line, x: Any) -> float:
     return scatter
 
@@ -81,6 +74,7 @@ class ScatterEstimate(CloudEstimate):
     frame: Frame
     fits: PlainFits
     _paths: dict[float, list[Any]] = field(default_factory=dict)
+    _widths: dict[float, tuple[Uncertainty, Any, Any]] = field(default_factory=dict, init=False)
 
     @property
     def df(self) -> Any:
@@ -98,8 +92,7 @@ class ScatterEstimate(CloudEstimate):
         analytic, (widest, *shifts) = self._analytic(level), self._widest(level)
         # The analytic standard errors can be too small by any factor, so those at the larger scatter replace them.
         errors = replace(widest, slope_margins=(0.0, 0.0), height_margin=0.0)
-        errors = errors.unless(np.isnan(widest.slope_se), analytic)
-        errors = errors.noting(envelope.ENVELOPE_NOTE.format("line"), self._hangs_on_scatter)
+        errors = analytic.unless(self._hangs_on_scatter, errors.noting(envelope.ENVELOPE_NOTE.format("line")))
         found = errors.holding(analytic).holding(widest, *shifts)
         is_greater = self._is_uneven & (self._sums.spread.slope_se > errors.slope_se)
         if anywhere(self._is_uneven):
@@ -108,7 +101,7 @@ class ScatterEstimate(CloudEstimate):
             found = found.unless(is_greater, sandwich.holding(replace(found, notes={})))
         has_bias, turn, lift = self._bias
         if anywhere(has_bias):
-            notes = self.clouds.note(has_bias, _bias_note, self.line.slope + turn)
+            notes = self.clouds.note(has_bias, _BIAS_NOTE.format, self.line.slope + turn)
             found = found.holding(replace(self._unshifted(level), notes=notes), turn, lift)
         for rival, wording in self._rivals:
             note = wording.format(f"a slope of {rival.line.slope + (self.line.slope - self._y_on_x.slope):.4g}")
@@ -122,13 +115,12 @@ class ScatterEstimate(CloudEstimate):
     @cached_property
     def _rivals(self) -> list[tuple["ScatterEstimate", str]]:
         """The lines that do without a doubtful part of the data, if they part from this one, and their notes."""
-        found = []
-        for fits, note in ((self.fits.free_of_shape(), _SHAPE_NOTE), (self.fits.without_unchecked(), FAR_NOTE)):
-            if fits is not None:
-                rival = y_on_x(self.method, fits, self.frame, self.anchor)
-                if has_moved(rival.line.slope - self.line.slope, self._spread.slope_se, rival._spread.slope_se):
-                    found.append((rival, note))
-        return found
+        found = ((y_on_x(self.method, fits, self.frame, self.anchor), note) for fits, note in self.fits.rivals())
+        return [
+            (rival, note)
+            for rival, note in found
+            if has_moved(rival.line.slope - self.line.slope, self._spread.slope_se, rival._spread.slope_se)
+        ]
 
     def reading_sd_under(self, interval: str | None, independent_n: float | None) -> ReadingSd | None:
         """A scatter that is in doubt is the least favourable one. Limits hide its shape, so then it is even."""
@@ -253,15 +245,13 @@ class ScatterEstimate(CloudEstimate):
         with np.errstate(all="ignore"):
             unevenness = np.fmax(self._has_trend * np.square(np.divide(spread.slope_se, self._spread.slope_se)), 1.0)
         t = t_quantile(level, leverage_df(concentration, unevenness, self._spare))
-        return self._limits(spread, t).noting(UNEVEN_NOTE, self._is_uneven)
+        return self._limits(spread, t).noting(envelope.UNEVEN_NOTE, self._is_uneven)
 
     def _widest(self, level: float) -> tuple[Uncertainty, Any, Any]:
         """At the least favourable scatter, with how much greater the slope and the central height are there."""
-        return self._usual_widest if level == 0.95 else self._find_widest(level)
-
-    @cached_property
-    def _usual_widest(self) -> tuple[Uncertainty, Any, Any]:
-        return self._find_widest(0.95)
+        if level not in self._widths:
+            self._widths[level] = self._find_widest(level)
+        return self._widths[level]
 
     def _find_widest(self, level: float) -> tuple[Uncertainty, Any, Any]:
         frame, t = self.frame, t_quantile(level, self._spare)

@@ -6,6 +6,7 @@ the end of x is kept if the others' plane, with its own uncertainty there, accou
 """
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
@@ -53,18 +54,19 @@ def resistant_peak(readings: Measurements, start: tuple[Peak, Mask] | None = Non
     raise AssertionError("Each late round takes in a point.")
 
 
-def without_unchecked(readings: Measurements, kept: Mask) -> tuple[Peak, Mask] | None:
+def without_unchecked(readings: Measurements, kept: Mask | None) -> tuple[Peak, Mask] | None:
     """The fit without the kept points that lie so far out in x that the others' plane is less certain there than they.
 
     Those pass the test for outliers even if they are well off the plane, and then decide it. None if there are none.
     """
-    squares = np.square((readings.values[:-1] - readings.center[:-1, None]) / readings.spread[:-1, None]).sum(axis=0)
-    is_far = (
-        kept & readings.is_measured & (squares > max(_remote_square(len(readings.values) - 1), readings.n_measured))
-    )
-    if not is_far.any() or (others := readings.counted(readings.counts * (kept & ~is_far))).df < 1:
+    if kept is None:
         return None
-    return find_peak(others), kept & ~is_far
+    squares = np.square((readings.values[:-1] - readings.center[:-1, None]) / readings.spread[:-1, None]).sum(axis=0)
+    is_far = readings.is_measured & (squares > max(_remote_square(len(readings.values) - 1), readings.n_measured))
+    with suppress(NoLine):
+        if (kept & is_far).any() and (others := readings.counted(readings.counts * (kept & ~is_far))).df >= 1:
+            return find_peak(others), kept & ~is_far
+    return None
 
 
 def _remote_square(p: int) -> float:
