@@ -217,3 +217,10 @@ def test_wider_limits_do_not_bring_smaller_standard_errors(rng):
     data = simulate(rng, design := Design("proportional", 1, levels="skewed"), 100, 200)
     default, analytic = (fit_runs(IntrinsicScatter, design, data, interval=name) for name in ("envelope", "analytic"))
     assert (default.slope_se >= analytic.slope_se * (1 - 1e-12)).all()
+
+
+def test_scatter_that_rises_along_an_even_x_widens_the_band_at_its_noisy_end(rng):
+    x = rng.uniform(-1, 1, 400)
+    y, method = x + (1.1 + x) * rng.normal(size=400), IntrinsicScatter(y_sd=0.05)
+    fit, analytic = (obliq.fit(x, y, method, interval=name) for name in ("auto", "analytic"))
+    assert fit.band(0.6).high - fit.band(0.6).low > 1.1 * (analytic.band(0.6).high - analytic.band(0.6).low)

@@ -103,21 +103,17 @@ class ScatterEstimate(CloudEstimate):
         if anywhere(has_bias):
             notes = self.clouds.note(has_bias, _BIAS_NOTE.format, self.line.slope + turn)
             found = found.holding(replace(self._unshifted(level), notes=notes), turn, lift)
-        for rival, wording in self._rivals:
-            note = wording.format(f"a slope of {rival.line.slope + (self.line.slope - self._y_on_x.slope):.4g}")
-            found = rival.held_by(found, self._y_on_x, level).noting(note)
+        for rival, own, wording in self._rivals:
+            note = wording.format(f"a slope of {rival.line.slope + (self.line.slope - own.slope):.4g}")
+            found = rival.held_by(found, own, level).noting(note)
         return found
 
-    @property
-    def _y_on_x(self) -> Line:
-        return self.line
-
     @cached_property
-    def _rivals(self) -> list[tuple["ScatterEstimate", str]]:
-        """The lines that do without a doubtful part of the data, if they part from this one, and their notes."""
+    def _rivals(self) -> list[tuple["ScatterEstimate", Line, str]]:
+        """The fits that do without a doubtful part of the data, if they part from y on x; that line; and a note."""
         found = ((y_on_x(self.method, fits, self.frame, self.anchor), note) for fits, note in self.fits.rivals())
         return [
-            (rival, note)
+            (rival, self.line, note)
             for rival, note in found
             if has_moved(rival.line.slope - self.line.slope, self._spread.slope_se, rival._spread.slope_se)
         ]

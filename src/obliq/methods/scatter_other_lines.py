@@ -104,13 +104,9 @@ class OtherLine(ScatterEstimate):
         return 0.0 if math.isnan(self.conjugate) else self.conjugate
 
     @cached_property
-    def _rivals(self) -> list[tuple[ScatterEstimate, str]]:
+    def _rivals(self) -> list[tuple[ScatterEstimate, Line, str]]:
         """These lines need the whole cloud, which a rival may lack. So they are taken to move as y on x does."""
         return [] if self.anchor else self.base._rivals
-
-    @property
-    def _y_on_x(self) -> Line:
-        return self.base.line
 
     @cached_property
     def _responses(self) -> list[Any]:

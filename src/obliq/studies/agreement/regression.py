@@ -95,8 +95,7 @@ class Regression:
         outside, inside = 0.0, _FARTHEST_Z
         for _ in range(_HALVINGS):
             z = (outside + inside) / 2
-            low, high = self.estimate.own_interval("rank", math.erf(z / math.sqrt(2))).coefficients(self.estimate.line)[
-                name
-            ]
+            limits = self.estimate.own_interval("rank", math.erf(z / math.sqrt(2)))
+            low, high = limits.coefficients(self.estimate.line)[name]
             outside, inside = (z, inside) if null < low or null > high else (outside, z)
         return math.erfc(outside / math.sqrt(2))
