@@ -3,18 +3,20 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from obliq.arrays import Indexes
-from obliq.core.plane_uncertainty import PlaneUncertainty
 from obliq.core.uncertainty import Uncertainty
 from obliq.data.runs import Blocks, Split
 from obliq.data.spans import Spans
 from obliq.intervals.neighbours import AS_GIVEN, Finding, Order
 from obliq.methods.base import Estimate
 from obliq.methods.batch import Batch, InMemory, joined
+
+if TYPE_CHECKING:
+    from obliq.core.plane_uncertainty import PlaneUncertainty
 
 # A block is this many times as long as the run of rows that is worth one independent point.
 _BLOCK_LENGTHS = 4
@@ -23,7 +25,7 @@ _FEWEST_BLOCKS, _MOST_BLOCKS = 4, 12
 _MATTERS = 1.1
 _LITTLE_EFFECT = "The interval allows for neighbouring rows that move together, though here they hardly do."
 
-Known = TypeVar("Known", Uncertainty, PlaneUncertainty)
+Known = TypeVar("Known", Uncertainty, "PlaneUncertainty")
 ByClusters = Callable[[Split, Order], tuple[Known, Any]]
 
 
