@@ -151,8 +151,9 @@ def test_multiplying_by_100_changes_no_slope(rng, n):
 
 
 @every_method
-@pytest.mark.parametrize("listed", [0, 100])
-def test_bootstrap_equals_plain_refits(rng, method, listed, monkeypatch):
+@pytest.mark.parametrize(("afresh", "listed"), [(0, 0), (0, 100), (100, 100)])
+def test_bootstrap_equals_plain_refits(rng, method, afresh, listed, monkeypatch):
+    monkeypatch.setattr(engine, "LISTED_FOR_EACH_RESAMPLE", afresh)
     monkeypatch.setattr(engine, "LISTED_FOR_RESAMPLES", listed)
     x, y = np.round(SHAPES["plain"](rng, 30), 1)
     drawn = np.random.default_rng([0, 0]).integers(30, size=(99, 30))

@@ -24,6 +24,14 @@ class CloudRows(NamedTuple):
         counts = ONCE_EACH if sample.counts is None else sample.counts
         return cls(sample.x, sample.y, counts, for_kernels(np.asarray(starts)), for_kernels(np.asarray(stops)))
 
+    @classmethod
+    def drawn(cls, sample: Sample, counts: Floats) -> "CloudRows":
+        """A cloud for each row of counts, with only the points that it counts."""
+        clouds, rows = np.nonzero(counts)
+        edges = np.searchsorted(clouds, np.arange(len(counts) + 1))
+        drawn = Sample.of(x=sample.x[rows], y=sample.y[rows], counts=counts[clouds, rows])
+        return cls.of(drawn, edges[:-1], edges[1:])
+
 
 def columns_of(table: Floats, is_batch: bool) -> Any:
     """A table with a row for each cloud gives arrays for a batch, and plain numbers for one fit."""

@@ -38,6 +38,8 @@ from obliq.threads import map_chunks
 MOST_POINTS = 50_000_000
 # Up to these sizes listing every pair is the quicker way: for one fit, and for many resamples.
 LISTED_ONCE, LISTED_FOR_RESAMPLES = 350, 1200
+# Up to this size each resample is listed afresh, since a call from Python would take longer.
+LISTED_FOR_EACH_RESAMPLE = 130
 _PAIRS_PER_TASK = 1 << 22
 
 # A ranker takes counts of the rows (None for once each). It gives the ranked slopes, and the factor that unscales them.
@@ -229,13 +231,19 @@ class MedianEstimate(Estimate):
         return Published("rank", self._rank_interval(level)) if "rank" in self.method.intervals else None
 
     def refit(self, counts: Floats) -> Changes:
-        slopes, heights = np.full((2, len(counts)), np.nan)
+        slopes, heights = self._refitted_slopes(counts), np.full(len(counts), np.nan)
         runs, rises = self.line.run_to(self.sample.x), self.line.rise_to(self.sample.y)
+        residuals = rises - np.where(np.isfinite(slopes), slopes, 0.0)[:, None] * runs
+        median_of_each_row(residuals, for_kernels(counts), heights)
+        return Changes(slopes - self.line.slope, heights)
+
+    def _refitted_slopes(self, counts: Floats) -> Floats:
+        if (rows := len(self.sample.x)) <= LISTED_FOR_EACH_RESAMPLE:
+            return self.method._by_listing(CloudRows.drawn(self.sample, counts), rows, None)[0][:, listing.SLOPE]
+        slopes = np.full(len(counts), np.nan)
         for k, row in enumerate(counts):
             ranked, factor = self._ranker(row)
             first, second = listing.middle_ranks(ranked.total, ranked.shift)
             if second < ranked.total:
                 slopes[k] = factor * sum(ranked.at((int(first), int(second)))) / 2
-        residuals = rises - np.where(np.isfinite(slopes), slopes, 0.0)[:, None] * runs
-        median_of_each_row(residuals, for_kernels(counts), heights)
-        return Changes(slopes - self.line.slope, heights)
+        return slopes
