@@ -39,7 +39,7 @@ MOST_POINTS = 50_000_000
 # Up to these sizes listing every pair is the quicker way: for one fit, and for many resamples.
 LISTED_ONCE, LISTED_FOR_RESAMPLES = 350, 1200
 # Up to this size each resample is listed afresh, since a call from Python would take longer.
-LISTED_FOR_EACH_RESAMPLE = 130
+LISTED_FOR_EACH_RESAMPLE = 100
 _PAIRS_PER_TASK = 1 << 22
 
 # A ranker takes counts of the rows (None for once each). It gives the ranked slopes, and the factor that unscales them.
