@@ -37,14 +37,14 @@ from .methods.classical import Orthogonal as Orthogonal
 from .methods.classical import XOnY as XOnY
 from .methods.classical import YOnX as YOnX
 from .methods.deming import Deming as Deming
-from .methods.gls import GLS as GLS
-from .methods.intrinsic_scatter import IntrinsicScatter as IntrinsicScatter
+from .methods.gls.method import GLS as GLS
 from .methods.median.methods import PassingBablok as PassingBablok
 from .methods.median.methods import RepeatedMedian as RepeatedMedian
 from .methods.median.methods import TheilSen as TheilSen
 from .methods.ranged import RangedMA as RangedMA
+from .methods.scatter.method import IntrinsicScatter as IntrinsicScatter
 from .methods.weighted_deming import WeightedDeming as WeightedDeming
-from .methods.york import York as York
+from .methods.york.method import York as York
 from .progress import report_progress as report_progress
 from .show.progress_bar import progress_bar as progress_bar
 from .studies.agreement import Agreement as Agreement

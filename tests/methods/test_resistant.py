@@ -9,7 +9,7 @@ from simulated_outliers import coverage, isochrons
 import obliq
 from obliq import SMA, Deming, NoLine, ObliqError, Orthogonal, York, fit
 from obliq.core import huber
-from obliq.methods import york_spine
+from obliq.methods.york import spine as york_spine
 
 X, Y, X_SD, Y_SD = (each[0] for each in isochrons(np.random.default_rng(1), 1, 120, outliers=0.15))
 SPINE = York(x_sd=X_SD, y_sd=Y_SD, corr=0.6, resistant=True)

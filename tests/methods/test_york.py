@@ -6,7 +6,7 @@ from scipy import stats
 
 import obliq
 from obliq import ObliqError, York
-from obliq.methods.york_search import _only_minimum
+from obliq.methods.york.search import _only_minimum
 
 
 def chi2(slopes, x, y, x_sd, y_sd, corr, through=None):

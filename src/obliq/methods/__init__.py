@@ -8,12 +8,12 @@ from obliq.methods.base import Method
 from obliq.methods.bces import BCES
 from obliq.methods.classical import SMA, Bisector, Oblique, Orthogonal, XOnY, YOnX
 from obliq.methods.deming import Deming
-from obliq.methods.gls import GLS
-from obliq.methods.intrinsic_scatter import IntrinsicScatter
+from obliq.methods.gls.method import GLS
 from obliq.methods.median.methods import PassingBablok, RepeatedMedian, TheilSen
 from obliq.methods.ranged import RangedMA
+from obliq.methods.scatter.method import IntrinsicScatter
 from obliq.methods.weighted_deming import WeightedDeming
-from obliq.methods.york import York
+from obliq.methods.york.method import York
 
 METHODS: dict[str, type[Method]] = {
     method.name: method

@@ -1,6 +1,6 @@
 """When the scatter model's analytic interval gives way to its envelope, for a line or a plane.
 
-`scatter_envelope` gives the reasoning.
+`scatter.envelope` gives the reasoning.
 """
 
 from typing import Any

@@ -21,7 +21,7 @@ from obliq.methods.constraints.wrapper import Wrapper
 from obliq.methods.dispersion import OVERDISPERSED, is_underdispersed, p_phrase, underdispersed_note
 from obliq.methods.request import Request
 from obliq.methods.weighting import Weighting, Weights, added_scatter, median, quantiles
-from obliq.methods.york_spine import spine_width, widest_spine
+from obliq.methods.york.spine import spine_width, widest_spine
 
 _MOST_ROUNDS, _SETTLED = 500, 1e-10
 # The scatter of a new reading is interpolated between those of at most this many rows.

@@ -10,12 +10,12 @@ from obliq.errors import ObliqError
 from obliq.methods.base import Method
 from obliq.methods.classical import SMA, Oblique, Orthogonal, YOnX
 from obliq.methods.deming import Deming
-from obliq.methods.intrinsic_scatter import IntrinsicScatter
 from obliq.methods.plane.base import PlaneMethod
 from obliq.methods.plane.classical import DemingPlane, ObliquePlane, OrthogonalPlane, SMAPlane, YOnXPlane
 from obliq.methods.plane.scatter import ScatterPlane
 from obliq.methods.plane.york import YorkPlane
-from obliq.methods.york import York
+from obliq.methods.scatter.method import IntrinsicScatter
+from obliq.methods.york.method import York
 
 PLANES: dict[type[Method], type[PlaneMethod]] = {
     YOnX: YOnXPlane,

@@ -21,8 +21,8 @@ from obliq.methods.plane.errors import PointErrors
 from obliq.methods.plane.true_frame import TrueFrame
 from obliq.methods.plane.york_search import least_vertical, misfit
 from obliq.methods.request import Request
-from obliq.methods.scatter_band import LevelScatter
-from obliq.methods.scatter_checks import Checks, has_moved, is_biased
+from obliq.methods.scatter.band import LevelScatter
+from obliq.methods.scatter.checks import Checks, has_moved, is_biased
 from obliq.methods.true_cloud.likelihood import row_scores
 from obliq.methods.true_cloud.model import Measurements, places
 from obliq.methods.true_cloud.outliers import resistant_peak, without_unchecked

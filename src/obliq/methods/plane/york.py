@@ -25,7 +25,7 @@ from obliq.methods.plane.errors import PointErrorPlane, PointErrors
 from obliq.methods.plane.scatter import fit_true_plane
 from obliq.methods.plane.york_search import ChiSquareSurface, Minima, least_vertical, misfit
 from obliq.methods.request import Request
-from obliq.methods.york_line import RIVAL_GAP
+from obliq.methods.york.line import RIVAL_GAP
 
 # A vertical plane whose χ² is worse by this many times √n MSWDs is rejected at any level.
 _FAR_FROM_VERTICAL = 30.0

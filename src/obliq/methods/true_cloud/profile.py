@@ -62,7 +62,7 @@ def widest(peak: Peak, reach: float) -> tuple[Peak, float, float] | None:
     """The peak at the least favourable scatter, and the square of the standard errors that it allows about itself.
 
     Last comes the greatest variance that the data allow, or NaN if that was not needed or not found.
-    `scatter_envelope` gives the reasoning, in which `reach` is c. None if no scatter can be judged.
+    `scatter.envelope` gives the reasoning, in which `reach` is c. None if no scatter can be judged.
     """
     if peak.knows_scatter:
         return peak, reach * peak.readings.n_measured / peak.readings.df, math.nan

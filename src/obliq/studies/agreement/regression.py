@@ -13,7 +13,7 @@ from obliq.fitting.single import estimate_line
 from obliq.methods.base import Method
 from obliq.methods.estimate import Estimate
 from obliq.methods.request import Request
-from obliq.methods.york import York
+from obliq.methods.york.method import York
 from obliq.studies.agreement.dependence import Dependence
 from obliq.studies.agreement.findings import CoefficientTest, IdentityTests, Test
 from obliq.studies.agreement.rounding import NEGLIGIBLE, snapped

@@ -15,7 +15,7 @@ import numpy as np
 from obliq.arrays import Floats, Indexes
 from obliq.kernels import kernel
 from obliq.methods.point_errors import point_at
-from obliq.methods.scatter_likelihood import (
+from obliq.methods.scatter.likelihood import (
     HEIGHT,
     INFORMATION,
     POSITIVE_PART,

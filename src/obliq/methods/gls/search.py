@@ -13,7 +13,7 @@ import numpy as np
 from obliq.arrays import Floats
 from obliq.core.solver import NO_CONVERGENCE, OUTCOMES, ROUND
 from obliq.errors import NoLine
-from obliq.methods.gls_matrices import Matrices
+from obliq.methods.gls.matrices import Matrices
 
 _FIRST_ARCS, _MOST_TRIALS = 6, 600
 # An arc that is not searched may hide a dip this deep, in units of the MSWD.

@@ -19,8 +19,6 @@ from obliq.methods.point_errors import PointErrorMethod
 from obliq.methods.request import RESAMPLING, Request
 from obliq.methods.resistance import checked_resistant, resistant_parameter
 from obliq.methods.weighting import Weighting
-from obliq.methods.york_line import RIVAL_GAP, Minimum, YorkEstimate, fit_minima
-from obliq.methods.york_spine import MOST_STEPS, fit_spine, spine_estimate
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -98,6 +96,9 @@ class York(PointErrorMethod):
         return Weighting.of_errors(self.scaled_errors(sample), line.slope, "known")
 
     def estimate_clouds(self, clouds: Clouds, anchor: Anchor, request: Request) -> Estimate:
+        from obliq.methods.york.line import RIVAL_GAP, Minimum, YorkEstimate, fit_minima
+        from obliq.methods.york.spine import fit_spine, spine_estimate
+
         sample, (frame, points), spine = clouds.sample, self.measure(clouds, anchor), None
         if self.resistant:
             best = (spine := fit_spine(clouds, points, anchor is not None)).minimum
@@ -140,6 +141,8 @@ class York(PointErrorMethod):
         )
 
     def _refuse(self, sample: Sample, status: int) -> None:
+        from obliq.methods.york.spine import MOST_STEPS
+
         if status in (CONSTANT_X, CONSTANT_Y):
             axis = "xy"[row := int(status == CONSTANT_Y)]
             fault = "a percentage of zero" if self.percent and sample.columns[f"{axis}_sd"].all() else "zero"

@@ -16,8 +16,8 @@ from obliq.data.values import for_kernels
 from obliq.errors import NoLine
 from obliq.methods.clouds import Clouds
 from obliq.methods.envelope import FAR_NOTE, SHAPE_NOTE
-from obliq.methods.scatter_envelope import WIDEST, widest_each
-from obliq.methods.scatter_kernels import (
+from obliq.methods.scatter.envelope import WIDEST, widest_each
+from obliq.methods.scatter.kernels import (
     BASE,
     COVARIANCE,
     RESULTS,
@@ -26,7 +26,7 @@ from obliq.methods.scatter_kernels import (
     profile_each,
     refit_each,
 )
-from obliq.methods.scatter_likelihood import HEIGHT, SLOPE
+from obliq.methods.scatter.likelihood import HEIGHT, SLOPE
 
 if TYPE_CHECKING:
     from obliq.methods.true_cloud.peak import Peak

@@ -10,7 +10,7 @@ from obliq.core.solver import NOT_DETERMINED, SOLVED
 from obliq.kernels import accumulate, kernel
 from obliq.methods.clouds import Statuses, rows_of
 from obliq.methods.point_errors import EXACT, Cloud, Five, point_at
-from obliq.methods.scatter_likelihood import (
+from obliq.methods.scatter.likelihood import (
     INFORMATION,
     POSITIVE_PART,
     SCATTER_VARIANCE,

@@ -14,8 +14,8 @@ from obliq.arrays import Floats, Indexes, Mask
 from obliq.kernels import formula, kernel
 from obliq.methods.clouds import rows_of
 from obliq.methods.point_errors import add_five, point_at
-from obliq.methods.scatter_fits import GeneralFit, PlainFits
-from obliq.methods.scatter_likelihood import MEAN_X, SCATTER_VARIANCE
+from obliq.methods.scatter.fits import GeneralFit, PlainFits
+from obliq.methods.scatter.likelihood import MEAN_X, SCATTER_VARIANCE
 
 if TYPE_CHECKING:
     from obliq.methods.true_cloud.peak import Peak

@@ -19,8 +19,8 @@ from obliq.methods.base import Influence, Published
 from obliq.methods.clouds import CloudEstimate, Clouds, Statuses, rows_of
 from obliq.methods.dispersion import HIDDEN_SCATTER_NOTE, OVERDISPERSED, envelope_note, no_envelope_note, scaled_note
 from obliq.methods.point_errors import Cloud, Frame, add_five, point_at
-from obliq.methods.scatter_line import fit_scatter
-from obliq.methods.york_search import Room, errors_across, errors_along, new_room, search
+from obliq.methods.scatter.line import fit_scatter
+from obliq.methods.york.search import Room, errors_across, errors_along, new_room, search
 
 # Another minimum is a rival if its χ² is within this many MSWDs (at least 1) of the best: three standard errors.
 RIVAL_GAP = 9.0

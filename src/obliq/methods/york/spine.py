@@ -19,8 +19,8 @@ from obliq.methods.base import Influence, InfluenceSums, Method, Published, degr
 from obliq.methods.clouds import Clouds
 from obliq.methods.resistance import SHARE_OF_LEVERAGE
 from obliq.methods.weighting import quantiles
-from obliq.methods.york_line import Minimum, YorkEstimate, adjust, fit_minima
-from obliq.methods.york_spine_search import CORNER, search_each
+from obliq.methods.york.line import Minimum, YorkEstimate, adjust, fit_minima
+from obliq.methods.york.spine_search import CORNER, search_each
 
 MOST_STEPS = 300
 _SETTLED = 1e-7

@@ -18,12 +18,12 @@ from obliq.methods import envelope
 from obliq.methods.base import Anchor, Influence, InfluenceSums, Method, Published, ReadingSd, degrees_of_freedom
 from obliq.methods.clouds import CloudEstimate, Clouds
 from obliq.methods.point_errors import Frame
-from obliq.methods.scatter_band import LevelScatter, Rows
-from obliq.methods.scatter_checks import Checks, has_moved, is_biased
-from obliq.methods.scatter_fits import PlainFits
-from obliq.methods.scatter_influence import SUMS, influence_each
-from obliq.methods.scatter_kernels import BASE, COVARIANCE, SCATTER_INFORMATION
-from obliq.methods.scatter_likelihood import HEIGHT, SCATTER_VARIANCE, SLOPE
+from obliq.methods.scatter.band import LevelScatter, Rows
+from obliq.methods.scatter.checks import Checks, has_moved, is_biased
+from obliq.methods.scatter.fits import PlainFits
+from obliq.methods.scatter.influence import SUMS, influence_each
+from obliq.methods.scatter.kernels import BASE, COVARIANCE, SCATTER_INFORMATION
+from obliq.methods.scatter.likelihood import HEIGHT, SCATTER_VARIANCE, SLOPE
 
 _BIAS_NOTE = envelope.BIAS_NOTE.format("the slope is about {:.4g}")
 

@@ -7,7 +7,7 @@ from obliq.core.solver import SOLVED
 from obliq.kernels import accumulate, inlined, kernel
 from obliq.methods.clouds import Statuses, rows_of
 from obliq.methods.point_errors import Five, add_five, point_at
-from obliq.methods.scatter_likelihood import HEIGHT, MEAN_X, SLOPE, X_VARIANCE, row_terms
+from obliq.methods.scatter.likelihood import HEIGHT, MEAN_X, SLOPE, X_VARIANCE, row_terms
 
 # The sums are the sandwich's `Spread`, in the frame, and then that of the squared leverages.
 SUMS = 5

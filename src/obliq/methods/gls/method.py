@@ -20,8 +20,8 @@ from obliq.errors import NoLine, ObliqError
 from obliq.methods.alike import ComparedByValue
 from obliq.methods.base import Anchor, Estimate, Method, degrees_of_freedom, parameter
 from obliq.methods.dispersion import OVERDISPERSED, is_underdispersed, p_phrase, scaled_note
-from obliq.methods.gls_matrices import Given, Matrices, is_zero
-from obliq.methods.gls_search import search
+from obliq.methods.gls.matrices import Given, Matrices, is_zero
+from obliq.methods.gls.search import search
 from obliq.methods.point_errors import Frame
 from obliq.methods.request import RESAMPLING, Request
 from obliq.methods.weighting import Weighting

@@ -13,7 +13,7 @@ from obliq.core.solver import SOLVED
 from obliq.kernels import accumulate, kernel
 from obliq.methods.clouds import Statuses, rows_of
 from obliq.methods.point_errors import Cloud, point_at
-from obliq.methods.york_search import errors_across, errors_along, inside, narrowed
+from obliq.methods.york.search import errors_across, errors_along, inside, narrowed
 
 # Beyond this many standard deviations, a residual's loss grows in a straight line (Powell and others 2020).
 CORNER = 1.4

@@ -16,9 +16,9 @@ from obliq.core.stack import anchor_each, new_stack, solve_each
 from obliq.core.uncertainty import Uncertainty, symmetric, t_quantile
 from obliq.elementwise import choose
 from obliq.methods.base import Anchor, InfluenceSums
-from obliq.methods.scatter_kernels import BASE, COVARIANCE, SCATTER_INFORMATION
-from obliq.methods.scatter_likelihood import SCATTER_VARIANCE, SLOPE, X_VARIANCE
-from obliq.methods.scatter_line import ScatterEstimate, constant_scatter, reading_scatter
+from obliq.methods.scatter.kernels import BASE, COVARIANCE, SCATTER_INFORMATION
+from obliq.methods.scatter.likelihood import SCATTER_VARIANCE, SLOPE, X_VARIANCE
+from obliq.methods.scatter.line import ScatterEstimate, constant_scatter, reading_scatter
 
 # Each parameter is moved by this share of its scale, and by twice that, which gives a derivative to about ten digits.
 _NUDGE = 1e-5

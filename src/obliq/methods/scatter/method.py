@@ -17,9 +17,6 @@ from obliq.methods.classical import SMA, Bisector, Orthogonal, XOnY, YOnX
 from obliq.methods.clouds import Clouds
 from obliq.methods.point_errors import PointErrorMethod
 from obliq.methods.request import RESAMPLING, Request
-from obliq.methods.scatter_fits import GeneralFit, PlainFits
-from obliq.methods.scatter_line import y_on_x
-from obliq.methods.scatter_other_lines import other_line
 from obliq.methods.weighting import Weighting
 
 
@@ -165,6 +162,10 @@ class IntrinsicScatter(PointErrorMethod):
         return Weighting.of_errors(self.scaled_errors(sample), line.slope, "least")
 
     def estimate_clouds(self, clouds: Clouds, anchor: Anchor, request: Request) -> Estimate:
+        from obliq.methods.scatter.fits import GeneralFit, PlainFits
+        from obliq.methods.scatter.line import y_on_x
+        from obliq.methods.scatter.other_lines import other_line
+
         sample, chosen = clouds.sample, LINES[self.line]
         # The other lines through an anchor are diameters of the free cloud's ellipse about it.
         own_anchor = anchor if self.line == "y-on-x" else None

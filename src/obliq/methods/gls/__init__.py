@@ -1,0 +1,1 @@
+"""The line of points that share errors: the method, its covariance matrices and its search."""
