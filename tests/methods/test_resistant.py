@@ -182,3 +182,10 @@ def test_outliers_do_not_hide_neighbours_that_move_together(method):
     wild = np.where(np.arange(200) % 20 == 0, rng.choice([-5.0, 5.0], 200), 0.0)
     assert obliq.fit(x, x + drift + wild, method).interval == "serial"
     assert obliq.fit(x, x + rng.permutation(drift) + wild, method).interval == "robust"
+
+
+def test_two_points_in_a_batch_have_the_interval_of_their_errors():
+    method = obliq.York(x_sd=0.1, y_sd=0.1, resistant=True)
+    fits = obliq.fit_groups([1, 2, 1, 2, 3], [1, 3, 1, 3, 4.9], method, by=[0, 0, 1, 1, 1])
+    # Each end is off by √(0.1² + 2²·0.1²) in y, and they are 1 apart.
+    assert fits.slope_se[0] == pytest.approx(0.1 * 10**0.5)

@@ -43,7 +43,7 @@ def _add_lag_sums(
     x: Floats, y: Floats, cloud: Summary, slope: float, lift: float, use: int, rows: float, sums: Floats
 ) -> None:
     """For a line of this slope. `lift` is NaN, or how far a resistant line passes above the centroid."""
-    unit = math.sqrt(cloud.residual_ss / cloud.x_ss)
+    unit = math.sqrt(cloud.residual_ss) / math.sqrt(cloud.x_ss)
     run, rise = (unit, slope - cloud.slope) if use == OWN_LINE else (1.0, 0.0) if use == Y_ON_X else (cloud.slope, unit)
     cos, sin = (0.0, 1.0) if math.isinf(rise) else (run / math.hypot(run, rise), rise / math.hypot(run, rise))
     per_x, per_residual = math.sqrt(cloud.n / cloud.x_ss), math.sqrt(cloud.n / cloud.residual_ss)

@@ -40,6 +40,9 @@ def measure(estimate: Estimate, request: Request) -> Measured[Uncertainty]:
         return found if widened is found.uncertainty else found._replace(uncertainty=widened)
     is_solved = estimate.status == SOLVED  # Some clouds may since have been deferred.
     has_none = is_solved & (estimate.df < 1) & estimate.needs_spare_points(first)
+    for name, applies in choice.defaults.items():
+        if name and not estimate.needs_spare_points(name):
+            has_none = has_none & np.logical_not(applies)
     uncertainty = found.uncertainty.unless(is_solved & ~is_finite, VERTICAL).unless(has_none, NO_POINTS_TO_SPARE)
     counts = {"n_clusters" if estimate.sample.variables.has_clusters else "effective_n": math.nan} | found.counts
     return Measured(uncertainty.unless(~is_solved, Uncertainty()), found.intervals, counts)
