@@ -36,6 +36,13 @@ def series_as_days(series: "pl.Series") -> "pl.Series":
     return pl.Series(array_as_days(series.to_numpy(), series.name), nan_to_null=True)
 
 
+def time_unit_of(kind: "pl.DataType") -> str:
+    """Of a temporal type."""
+    import polars as pl
+
+    return DATE_UNIT if kind in (pl.Date, pl.Datetime) else DURATION_UNIT
+
+
 def period_start(cell: Any) -> Any:
     """A pandas period stands at its first instant. Any other cell is left as it is."""
     period: Any = getattr(sys.modules.get("pandas"), "Period", ())

@@ -143,6 +143,43 @@ def test_dates_in_a_file_or_in_an_index_with_a_gap(rng, tmp_path):
     assert obliq.fit("x", "y", "y-on-x", data=mixed).slope_ci == pytest.approx(obliq.fit(x, y, "y-on-x").slope_ci)
 
 
+@pytest.mark.parametrize("kept_as", ["csv", "parquet", "streamed csv", "streamed parquet", "dask", "dask series"])
+def test_dates_give_the_order_wherever_the_rows_are_kept(rng, tmp_path, monkeypatch, kept_as):
+    frame = pd.DataFrame({"day": pd.date_range("2026-01-01", periods=300), "y": trend(rng, 1, 300)[1][0]})
+    mixed = frame.assign(load=rng.normal(size=300), site=rng.integers(0, 2, 300)).sample(frac=1, random_state=0)
+    mixed, data = mixed.reset_index(drop=True), tmp_path
+    if "dask" in kept_as:
+        data = pytest.importorskip("dask.dataframe").from_pandas(mixed, npartitions=3)
+    else:
+        monkeypatch.setattr("obliq.data.streaming.FEWEST_STREAMED_ROWS", 0 if "streamed" in kept_as else 1000)
+        for name, rows in enumerate([mixed[:0], mixed[:100], mixed[100:]]):
+            getattr(rows, f"to_{kept_as.split()[-1]}")(tmp_path / f"{name}.part", index=False)
+    expected = obliq.fit("day", "y", "y-on-x", data=mixed)
+    found = obliq.fit(data.day, data.y, "y-on-x") if "series" in kept_as else obliq.fit("day", "y", "y-on-x", data=data)
+    assert (found.interval, found.slope_ci) == ("serial", pytest.approx(expected.slope_ci))
+    groups, expected = (obliq.fit_groups("day", "y", "y-on-x", "site", data=rows) for rows in (data, mixed))
+    np.testing.assert_allclose(groups.slope_ci, expected.slope_ci)
+    plane, expected = (obliq.fit_plane(["load", "day"], "y", "y-on-x", data=rows) for rows in (data, mixed))
+    assert plane.interval == "serial"
+    np.testing.assert_allclose(plane.coefficient_ci, expected.coefficient_ci)
+
+
+def test_a_folder_of_dates_has_windows_in_time_and_dates_on_its_axis(rng, tmp_path):
+    frame = pd.DataFrame({"day": pd.date_range("2026-01-01", periods=40), "y": rng.normal(size=40)})
+    frame[:20].to_csv(tmp_path / "a.csv", index=False)
+    frame[20:].to_csv(tmp_path / "b.csv", index=False)
+    found, expected = (obliq.fit_rolling("day", "y", "y-on-x", "7d", time="day", data=d) for d in (tmp_path, frame))
+    np.testing.assert_allclose(found.slope, expected.slope)
+    assert "Date" in type(obliq.plot.fit("day", "y", "y-on-x", data=tmp_path).xaxis.get_major_locator()).__name__
+
+
+@pytest.mark.parametrize("scale", [1e-80, 1e65])
+def test_the_units_do_not_hide_neighbours_that_move_together(scale):
+    x = np.arange(1.0, 41)
+    y = 2 * x + 3 * np.sin(x / 3)
+    assert obliq.fit(x * scale, y / scale, "sma").slope_se * scale**2 == pytest.approx(obliq.fit(x, y, "sma").slope_se)
+
+
 def test_the_default_is_serial_only_where_that_changes_what_the_points_are_worth(rng):
     x = rng.normal(size=(3000, 200))
     worth = obliq.fit_axis(x, x + rng.normal(size=x.shape), "y-on-x").effective_n

@@ -1,7 +1,7 @@
 """The user's labels of clusters, and the times that give the rows an order, as columns of numbers."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,6 @@ from obliq.arrays import Floats
 from obliq.data.values import as_column, for_kernels
 from obliq.data.variables import Variables
 from obliq.forks import require_polars
-from obliq.times import DATE_UNIT
 
 # Whole numbers are folded at this prime, below which float64 holds every one.
 _LARGEST_CODE = 2**53 - 111
@@ -37,10 +36,10 @@ def cluster_codes(labels: Any) -> Floats:
     return as_column(labels, "cluster")
 
 
-def dates_given(variables: Variables, x: Floats, arguments: Iterable[Any]) -> Floats | None:
+def dates_given(variables: Variables, columns: Mapping[str, Floats], arguments: Iterable[Any]) -> Floats | None:
     """The dates that come with the data unasked: x, or else a pandas index. One that is in order adds nothing."""
-    if variables.is_noted_as("x", DATE_UNIT):
-        return x
+    if variables.dated_x:
+        return for_kernels(columns[variables.dated_x])
     pandas = sys.modules.get("pandas")
     kinds = (pandas.DatetimeIndex, pandas.PeriodIndex, pandas.TimedeltaIndex) if pandas else ()
     for values in arguments:

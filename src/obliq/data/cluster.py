@@ -14,6 +14,7 @@ from obliq.data.parts import FAN_IN, Parts, file_readers, fold_in_order, numbere
 from obliq.data.sample import Sample
 from obliq.data.tables import as_table
 from obliq.errors import ObliqError, require_extra
+from obliq.times import DATE_UNIT
 
 with require_extra("dask"):
     import dask
@@ -59,7 +60,7 @@ class ClusterParts(Parts):
             if not selection.is_all_named:
                 raise _mixed()
             names = list(dict.fromkeys(name for some in selection.wanted for name in some))
-            return cls(selection, data[names].to_delayed(), _open_partition)
+            return cls(_with_dates(selection, data), data[names].to_delayed(), _open_partition)
         columns = {"x": x, "y": y} | {name: values for name, values in others.items() if values is not None}
         keys = [] if by is None else key_arguments(by, None)
         for taken in columns.keys() & dict(keys).keys():
@@ -67,7 +68,8 @@ class ClusterParts(Parts):
         named: Any = {name: None if values is None else name for name, values in others.items()}
         columns |= dict(keys)
         selection = select("x", "y", as_table(columns), log=log, missing=missing, by=list(dict(keys)) or None, **named)
-        return cls(selection, _in_step(columns), _open_partition)
+        partitions = _in_step(columns)
+        return cls(_with_dates(selection, columns), partitions, _open_partition)
 
     def fold(self, work: Callable[[Sample], T], merge: Callable[[list[T]], T]) -> T:
         # One task holds the job, so that it travels once to each worker and not once for each partition.
@@ -89,6 +91,13 @@ class _Job:
         return fold_in_order(
             map(self.work, numbered(self.opener(self.selection, number, partition), number)), self.merge
         )
+
+
+def _with_dates(selection: Selection, columns: Any) -> Selection:
+    """Dask knows each column's type before any row is read."""
+    kinds = {argument: getattr(columns[name].dtype, "kind", None) for argument, name in selection.labels.items()}
+    selection.time_units = {argument: DATE_UNIT for argument, kind in kinds.items() if kind == "M"}
+    return selection
 
 
 def _open_piece(selection: Selection, number: int, piece: Any) -> Iterator[Sample]:

@@ -25,6 +25,7 @@ from obliq.data.variables import Variables, describe
 from obliq.errors import ObliqError
 from obliq.io.columns import Columns, Table, row_name
 from obliq.memory import require_room
+from obliq.times import time_unit
 
 if TYPE_CHECKING:
     from obliq.data.keys import Grouping
@@ -86,6 +87,8 @@ class Selection:
                 raise ObliqError(f"A limit has no difference from the other method's result. Leave out `{argument}`.")
             named += [(argument, marks)] * isinstance(marks, str)
         self.file_units: dict[str, Any] = {}
+        self.time_units: dict[str, str] = {}
+        """Of the arguments that are known to hold dates or durations before any row is read."""
         self._factors: dict[str, float] = {}
         self.has_text_keys = table is not None and table.is_text and self.is_all_named
         if table is None:
@@ -100,6 +103,7 @@ class Selection:
         self.omit, self.cluster = (table.find(name) if isinstance(name, str) else name for name in (omit, cluster))
         self.limit_marks |= {key: table.find(name) for key, name in self.limit_marks.items() if isinstance(name, str)}
         self.file_units = {key: unit for key, name in self.labels.items() if (unit := table.unit(name)) is not None}
+        self.time_units = {key: unit for key, name in self.labels.items() if (unit := table.time_unit(name))}
         self.scales = self.scales.with_units(self.file_units.get("x"), self.file_units.get("y"))
         for number, (name, key) in enumerate(self.keys):
             if isinstance(key, str):
@@ -124,11 +128,12 @@ class Selection:
 
     @property
     def variables(self) -> Variables:
-        return Variables(self.labels, self.scales, (), self.cluster is not None, self._time)
+        variables = self._variables(self.scales, (), self.time_units)
+        return variables._replace(time="found") if variables.dated_x else variables
 
-    @property
-    def _time(self) -> Literal["asked"] | None:
-        return "asked" if "time" in self.given else None
+    def _variables(self, scales: Scales, notes: tuple[str, ...], time_units: Mapping[str, str]) -> Variables:
+        time: Literal["asked"] | None = "asked" if "time" in self.given else None
+        return Variables(self.labels, scales, notes, self.cluster is not None, time, {}, time_units)
 
     def lenient(self, table: _Table) -> _Table:
         """The table, such that a bad cell in an omitted row does not stop it, nor a limit that the method takes."""
@@ -175,19 +180,20 @@ class Selection:
         arguments = [*given.values(), *(key for _, key in keys), omit, cluster, *flags.values()]
         for argument, value in self.constants.items():
             columns[argument] = for_kernels(np.full(length, getattr(value, "number", value)))
-        scales, locate, notes = self.scales, found.locate, found.notes
+        scales, locate, notes, time_units = self.scales, found.locate, found.notes, self.time_units
         if sides:
             columns |= {name: as_column(each, name) for name, each in sides.items()}
             notes += fill_errors(columns)
         # Bare float arrays have no labels, units or dates, and looking for those would slow a small fit by a tenth.
         if self.file_units or self._factors or not all(map(_is_bare, (*arguments, *self.constants.values()))):
             refuse_unaligned(arguments)
-            scales, notes = self.convert_units(given, columns), notes + self.notes_on(given)
+            scales, (more_notes, time_units) = self.convert_units(given, columns), self.measures_of(given)
+            notes += more_notes
             locate = row_namer(arguments) if locate is row_name else locate
         grouping = self._grouping(keys, length, locate, marks) if keys else None
-        variables = Variables(self.labels, LINEAR, notes, cluster is not None, self._time)
-        may_have_dates = (notes or locate is not row_name) and cluster is None and not variables.time
-        if may_have_dates and (dates := dates_given(variables, columns["x"], arguments)) is not None:
+        variables = self._variables(LINEAR, notes, time_units)
+        may_have_dates = (time_units or locate is not row_name) and cluster is None and not variables.time
+        if may_have_dates and (dates := dates_given(variables, columns, arguments)) is not None:
             columns["time"], variables = dates, variables._replace(time="found")
         sample = Sample(columns, variables, Provenance(locate, self.missing), grouping)
         return self.as_read(sample, given).without(marks).prepared(scales)
@@ -211,8 +217,10 @@ class Selection:
             return self.scales
         return self.scales.with_units(*put_in_units(columns, units, self.labels, self.percent, self.one_unit))
 
-    def notes_on(self, given: dict[str, Any]) -> tuple[str, ...]:
-        return measure_notes(given, self.labels, self.constants)
+    def measures_of(self, given: dict[str, Any]) -> tuple[tuple[str, ...], dict[str, str]]:
+        """The notes on values in memory, and `time_units` with theirs added. A file's reader writes its own notes."""
+        found = {name: unit for name in self.given if (unit := time_unit(given[name]))}
+        return measure_notes(given, self.labels, self.constants, found), self.time_units | found
 
     def _grouping(
         self, keys: Sequence[tuple[str, Any]], length: int, locate: Callable[[int], str], marks: OmitMarks | None

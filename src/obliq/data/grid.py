@@ -40,19 +40,19 @@ class SeriesArray:
             found = selection.lenient(table).read(*selection.wanted)
             given |= zip([name for name, value in given.items() if isinstance(value, str)], found.values, strict=True)
         refuse_unaligned(given.values())
-        notes = selection.notes_on(given)
+        notes, time_units = selection.measures_of(given)
         values, sides = selection.split_limits(given, found) if selection.takes_limits else (given, {})
         arrays = {name: _as_array(values[name], describe(name, selection.labels)) for name in selection.given}
         arrays |= {name: np.asarray(getattr(value, "number", value)) for name, value in selection.constants.items()}
         selection.scales = selection.convert_units(given, arrays)
         arrays |= sides
-        self.variables = selection.variables._replace(notes=notes)
+        self.variables = selection.variables._replace(notes=notes, time_units=time_units)
         if (labels := given.get("cluster")) is not None:
             shape = np.shape(labels)
             arrays["cluster"] = cluster_codes(labels if len(shape) == 1 else np.ravel(labels)).reshape(shape)
         elif "time" not in arrays:
             indexed = [given[name] for name in "xy" if arrays[name].ndim == 1 or axis in (0, -2)]
-            if (dates := dates_given(self.variables, arrays["x"], indexed)) is not None:
+            if (dates := dates_given(self.variables, arrays, indexed)) is not None:
                 arrays["time"], self.variables = dates, self.variables._replace(time="found")
         if omit is not None:
             arrays["omit"] = read_marks(given["omit"]).omits

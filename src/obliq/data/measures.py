@@ -8,10 +8,9 @@ import numpy as np
 from obliq.data.containers import holds_uncertain
 from obliq.data.units import PERCENT, convert
 from obliq.data.values import for_kernels
-from obliq.data.variables import describe
+from obliq.data.variables import describe, is_axis
 from obliq.errors import ObliqError
 from obliq.io.columns import Table
-from obliq.times import time_unit
 
 
 def percent_factors(table: Table, labels: Mapping[str, str], of: Mapping[str, str], percent: bool) -> dict[str, float]:
@@ -58,12 +57,12 @@ def put_in_units(
     return targets["x"], targets["y"]
 
 
-def measure_notes(given: Mapping[str, Any], labels: Mapping[str, str], constants: Collection[str]) -> tuple[str, ...]:
+def measure_notes(
+    given: Mapping[str, Any], labels: Mapping[str, str], constants: Collection[str], time_units: Mapping[str, str]
+) -> tuple[str, ...]:
     """How times were counted, and that the standard deviations of uncertain numbers went unused."""
-    notes = []
+    notes = [f"{describe(name, labels)} {unit}" for name, unit in time_units.items() if is_axis(name)]
     for axis in "xy":
-        if unit := time_unit(given[axis]):
-            notes.append(f"{describe(axis, labels)} {unit}")
         errors = f"{axis}_sd"
         if errors in given and holds_uncertain(given[errors]):
             raise ObliqError(f"{errors} holds numbers with uncertainties. Give unumpy.std_devs({axis}) instead.")

@@ -18,7 +18,6 @@ from obliq.data.values import as_column, for_kernels
 from obliq.data.variables import Variables, describe
 from obliq.errors import ObliqError
 from obliq.io.columns import Columns, Table, list_names, matching_names
-from obliq.times import DATE_UNIT, time_unit
 
 T = TypeVar("T")
 
@@ -75,12 +74,8 @@ class PlaneSelection(Selection):
         return variables._replace(labels=labels, axes=axes)
 
     def as_read(self, sample: Sample, given: dict[str, Any]) -> Sample:
-        columns = {"x1": sample.x} | sample.columns
         variables = self._with_axes(sample.variables, self.units_of(given))
-        for axis in list(self.logs)[1:-1] if variables.notes and not variables.has_clusters else ():
-            if not variables.time and variables.is_noted_as(axis, DATE_UNIT):
-                columns["time"], variables = for_kernels(columns[axis]), variables._replace(time="found")
-        return replace(sample, columns=columns, variables=variables)
+        return replace(sample, columns={"x1": sample.x} | sample.columns, variables=variables)
 
     def sample(self, found: Columns) -> Sample:
         sample = super().sample(found)
@@ -102,10 +97,6 @@ class PlaneSelection(Selection):
                 target, name = PERCENT if self.percent else units.get(_as_given(axis)), describe(errors, self.labels)
                 columns[errors] = for_kernels(convert(columns[errors], units[errors], target, name, difference=True))
         return scales
-
-    def notes_on(self, given: dict[str, Any]) -> tuple[str, ...]:
-        units = {axis: time_unit(given[axis]) for axis in list(self.logs)[1:-1]}
-        return (*super().notes_on(given), *(f"{describe(a, self.labels)} {unit}" for a, unit in units.items() if unit))
 
 
 def _as_given(axis: str) -> str:

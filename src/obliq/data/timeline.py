@@ -11,7 +11,6 @@ from obliq.data.rows import inverse, places_by_code, put, take
 from obliq.data.sample import Sample
 from obliq.data.values import as_column, for_kernels
 from obliq.errors import ObliqError
-from obliq.times import DATE_UNIT, DURATION_UNIT, time_unit
 
 
 class TimedSelection(Selection):
@@ -24,19 +23,15 @@ class TimedSelection(Selection):
     """If so, the times must be dates or durations, since plain numbers have no known unit."""
 
     def as_read(self, sample: Sample, given: dict[str, Any]) -> Sample:
-        def holds(argument: str, *units: str) -> bool:
-            is_noted = sample.variables.is_noted_as(argument, *units)
-            return is_noted or (time_unit(given[argument]) or "").startswith(units)
-
         if "time" in given:
             self.times = sample.columns["time"]
-            if self.needs_days and not holds("time", DATE_UNIT, DURATION_UNIT) and not np.isnan(self.times).all():
+            if self.needs_days and "time" not in sample.variables.time_units and not np.isnan(self.times).all():
                 raise ObliqError(
                     f"`window` is a duration, but {sample.describe('time')} holds plain numbers, whose unit is not "
                     "known. Give dates, or give the window's length in those numbers as `span`."
                 )
         elif self.needs_times:
-            self.times = sample.x if holds("x", DATE_UNIT) else _index_times(given)
+            self.times = sample.x if sample.variables.holds_dates("x") else _index_times(given)
             return Sample(
                 sample.columns | {"time": self.times},
                 sample.variables._replace(time="asked"),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from obliq.data.scales import LINEAR, Scale, Scales
+from obliq.times import DATE_UNIT
 
 
 class Variables(NamedTuple):
@@ -18,20 +19,29 @@ class Variables(NamedTuple):
     """Whether the column "time" was given as such, or holds dates that came with the data."""
     axes: Mapping[str, Scale] = {}
     """For a plane, in place of `scales`: the columns x1, x2, … and y, each with its scale."""
+    time_units: Mapping[str, str] = {}
+    """Dates and durations are plain days here. This has the arguments that held them, with how they were counted."""
 
     def name(self, argument: str) -> str:
         return self.labels.get(argument, argument)
 
-    def is_noted_as(self, argument: str, *units: str) -> bool:
-        """Dates and durations are plain days here, so only the note on how they were counted shows what they were."""
-        if not self.notes:
-            return False
-        subjects = self.describe(argument), f"Column {self.labels.get(argument)!r}"
-        starts = tuple(f"{subject} {unit}" for subject in subjects for unit in units)
-        return any(note.startswith(starts) for note in self.notes)
+    def holds_dates(self, argument: str) -> bool:
+        return self.time_units.get(argument, "").startswith(DATE_UNIT)
+
+    @property
+    def dated_x(self) -> str | None:
+        """The first x that holds dates. It serves as the time, unless that or the clusters are given."""
+        if not self.time_units or self.has_clusters or self.time == "asked":
+            return None
+        return next((name for name in self.time_units if is_axis(name, "x") and self.holds_dates(name)), None)
 
     def describe(self, argument: str) -> str:
         return describe(argument, self.labels)
+
+
+def is_axis(argument: str, axes: str = "xy") -> bool:
+    """A plane's further x are x2, x3 and so on."""
+    return argument.rstrip("0123456789") in tuple(axes)
 
 
 def describe(argument: str, labels: Mapping[str, str]) -> str:

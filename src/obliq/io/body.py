@@ -49,8 +49,8 @@ class Body(ABC):
     """The columns that hold mostly numbers, dates or times."""
     written: Sequence[int]
     """The columns whose cells are text."""
-    dated: Sequence[int] = ()
-    """The columns that are stored as dates or times."""
+    dated: Mapping[int, str] = {}
+    """The columns that are stored as dates or times, each with how it is counted."""
     other_names: Sequence[list[str]] = ()
     header_line: int | None = None
     separator = separator_as_given = ""

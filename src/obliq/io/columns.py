@@ -49,6 +49,10 @@ class Table(ABC):
         """The astropy unit that a file gives a column, or None. Values in memory carry their own."""
         return None
 
+    def time_unit(self, name: str) -> str | None:
+        """How a file's column of dates or durations is counted, or None. Values in memory show it themselves."""
+        return None
+
     def omitting(self, name: str, rule: Callable[[Any], Mask]) -> Self:
         """The same table, but that it stops at no cell in the rows which `rule` picks by the column `name`."""
         return self

@@ -10,7 +10,19 @@ import polars as pl
 from obliq.arrays import Floats, Mask
 from obliq.errors import ObliqError
 from obliq.io.body import Body
-from obliq.io.cells import BELOW, CENSORED, FORMULA, LIMIT_SIGN, LIMIT_WAY_OUT, MISSING, BadCell, Kind, shape_of, whole
+from obliq.io.cells import (
+    BELOW,
+    CENSORED,
+    FORMULA,
+    LIMIT_SIGN,
+    LIMIT_WAY_OUT,
+    MISSING,
+    BadCell,
+    Kind,
+    Row,
+    shape_of,
+    whole,
+)
 from obliq.io.clocks import Clocks
 from obliq.io.columns import matching_names
 from obliq.io.dates import OPEN_DATE, Dates, Formatted, find_calendar
@@ -27,7 +39,7 @@ from obliq.io.numbers import (
 )
 from obliq.io.options import OVERNIGHT, Options
 from obliq.io.source import ENCODING_WAY_OUT
-from obliq.times import DATE_UNIT, DURATION_UNIT, series_as_days
+from obliq.times import DATE_UNIT, DURATION_UNIT, series_as_days, time_unit_of
 from obliq.words import counted
 
 _CELLS_JUDGED = 200
@@ -39,7 +51,7 @@ class Converter:
     def __init__(self, name: str, reader: _Reader, options: Options, head: Sequence[str]) -> None:
         self.name, self.reader, self._options = name, reader, options
         self.has_values = False
-        self._unit = None if isinstance(reader, Numbers) else DATE_UNIT if reader.what == "a date" else DURATION_UNIT
+        self._unit = _unit_read_by(reader)
         self._long_cells = [cell for cell in head if len(cell) > 15 and cell.strip(" -").isdecimal()]
         """Whole numbers that float64 may round. Whether that matters depends on the range of the whole column."""
         self._missing = missing_numbers(options.na, options.decimal) if options.na and not self._unit else []
@@ -100,7 +112,7 @@ class Converter:
 
     def _as_floats(self, cells: pl.Series, omitted: Mask | None) -> Floats:
         if cells.dtype.is_temporal():
-            self._unit = DATE_UNIT if cells.dtype in (pl.Date, pl.Datetime) else DURATION_UNIT
+            self._unit = time_unit_of(cells.dtype)
             return series_as_days(cells.cast(pl.Duration("ns")) if cells.dtype == pl.Time else cells).to_numpy()
         if not (cells.dtype.is_numeric() or cells.dtype in (pl.String, pl.Boolean, pl.Null)):
             raise ObliqError(f"Column {self.name!r} holds {cells.dtype}, not numbers. Choose another column.")
@@ -171,10 +183,13 @@ class Converter:
 def plan(body: Body, names: Mapping[int, str], options: Options) -> dict[int, Converter]:
     """A converter for each column in `names`."""
     rows = body.head
-    heads = {c: [cell for row in rows if c < len(row) and (cell := row[c]) and cell not in options.na] for c in names}
+    heads = {column: _head_of(rows, column, options) for column in names}
     for column in (column for column, name in names.items() if matching_names(name, options.limited)):
         heads[column] = [re.sub(rf"^\s*{_SIGNED}", r"\1", cell) for cell in heads[column]]
-    readers = {column: _time_reader(body, column, cells, options.date_format) for column, cells in heads.items()}
+    readers = {column: _time_reader(cells, options.date_format) for column, cells in heads.items()}
+    for column, reader in readers.items():
+        if isinstance(reader, Dates) and any(re.match(OPEN_DATE, cell.strip()) for cell in heads[column]):
+            readers[column] = find_calendar(body.texts(column))
     numbers = {column: heads[column] for column in names if readers[column] is None and column in body.written}
     marks = Marks(options.decimal, True) if options.decimal else _find_marks(body, numbers)
     converters = {}
@@ -184,15 +199,29 @@ def plan(body: Body, names: Mapping[int, str], options: Options) -> dict[int, Co
     return converters
 
 
-def _time_reader(body: Body, column: int, head: Sequence[str], date_format: str | None) -> _Reader | None:
+def time_unit_in(body: Body, column: int, options: Options) -> str | None:
+    """How a column of dates or times will be counted. Its head shows that, though not the order of day and month."""
+    return body.dated.get(column) or _unit_read_by(
+        _time_reader(_head_of(body.head, column, options), options.date_format)
+    )
+
+
+def _head_of(rows: Sequence[Row], column: int, options: Options) -> list[str]:
+    return [cell for row in rows if column < len(row) and (cell := row[column]) and cell not in options.na]
+
+
+def _unit_read_by(reader: _Reader | None) -> str | None:
+    if reader is None or isinstance(reader, Numbers):
+        return None
+    return DATE_UNIT if reader.what == "a date" else DURATION_UNIT
+
+
+def _time_reader(head: Sequence[str], date_format: str | None) -> _Reader | None:
     if date_format and date_format != OVERNIGHT and (given := Formatted(date_format)).suits(head[:_CELLS_JUDGED]):
         return given
     counts = Counter(shape_of(head[:_CELLS_JUDGED]))
     kind = max((Kind.NUMBER, Kind.DATE, Kind.CLOCK), key=counts.__getitem__)
-    if kind is Kind.DATE:
-        is_iso = not any(re.match(OPEN_DATE, cell.strip()) for cell in head)
-        return Dates() if is_iso else find_calendar(body.texts(column))
-    return Clocks() if kind is Kind.CLOCK else None
+    return Dates() if kind is Kind.DATE else Clocks() if kind is Kind.CLOCK else None
 
 
 def _find_marks(body: Body, heads: dict[int, list[str]]) -> Marks:

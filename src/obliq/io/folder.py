@@ -75,6 +75,15 @@ class Folder(FileTable):
     def unit(self, name: str) -> Any:
         return None if self.find(name) in self._keys else self._first.unit(name)
 
+    def time_unit(self, name: str) -> str | None:
+        """The first file that has values in the column speaks for all. Another that differs is refused when read."""
+        for member in self._members:
+            if (own := _own_name(self.find(name), table := self._open(member), member)) is None:
+                break
+            if (unit := table.time_unit(own)) or table.has_values(own):
+                return unit
+        return None
+
     @property
     def names(self) -> Sequence[str]:
         return [*self._first.names, *self._keys]

@@ -15,7 +15,7 @@ from obliq.io.astro import astro_format, open_astro
 from obliq.io.body import COMMENTED_OUT, Batch, Body
 from obliq.io.cells import BadCell, Kind, cells_at, kind_of, quoted
 from obliq.io.columns import Columns, list_names, matching_names
-from obliq.io.convert import Converter, plan
+from obliq.io.convert import Converter, plan, time_unit_in
 from obliq.io.delimited import Delimited
 from obliq.io.options import Options
 from obliq.io.pieces import Member, Piece, divide
@@ -97,6 +97,13 @@ class SingleFile(FileTable):
 
     def unit(self, name: str) -> Any:
         return self.body.unit(self._columns[self.find(name)])
+
+    def time_unit(self, name: str) -> str | None:
+        return time_unit_in(self.body, self._columns[self.find(name)], self.options)
+
+    def has_values(self, name: str) -> bool:
+        """Whether its head holds numbers, dates or times."""
+        return self._columns[self.find(name)] in self.body.numeric
 
     def heading(self, name: str) -> str:
         """The column's name, with what the other rows of the header say of it, such as its unit."""

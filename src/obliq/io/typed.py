@@ -11,6 +11,7 @@ from obliq.io.body import HEAD_CELLS, HEAD_ROWS, Batch, Body
 from obliq.io.cells import Row, numeric_columns
 from obliq.io.options import Options
 from obliq.io.source import Source
+from obliq.times import time_unit_of
 
 _BATCH_ROWS = 1 << 19
 _FEWEST_JUDGED = 100
@@ -30,7 +31,7 @@ class Typed(Body):
         self.rows = rows = range(length)[options.rows.start - 1 : options.rows.stop - 1]
         """Those to be read, counted from 0."""
         self.written = texts = [column for column, kind in enumerate(self._kinds) if is_text(kind)]
-        self.dated = [column for column, kind in enumerate(self._kinds) if kind.is_temporal()]
+        self.dated = {column: time_unit_of(kind) for column, kind in enumerate(self._kinds) if kind.is_temporal()}
         numbers = [column for column, kind in enumerate(self._kinds) if kind.is_numeric()]
         n_first = max(_FEWEST_JUDGED, min(HEAD_ROWS, HEAD_CELLS // max(1, len(self.names))) * bool(texts))
         ends = rows[:n_first], rows[n_first:][-_FEWEST_JUDGED:]

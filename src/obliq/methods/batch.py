@@ -112,9 +112,7 @@ class Summarised(Batch):
         return result
 
     def out_of_time_order(self) -> Spans | None:
-        """Rows that must be put in order come into memory. Dates that came unasked are not worth that."""
-        if self.variables.time != "asked":
-            return None
+        """Rows that must be put in order come into memory."""
         last = np.full(len(self._found.stack), np.nan)
         rises, falls = np.zeros((2, len(last)), bool)
         for which, firsts, lasts, up, down in self.fold(_time_steps, joined):
@@ -124,7 +122,10 @@ class Summarised(Batch):
         if not (rises & falls).any():
             return None
         if (rows := int(self._found.stack[:, 0].sum())) * _BYTES_TO_SORT_A_ROW > available_bytes():
-            raise ObliqError(f"The {rows:,} rows are too many to put in the order of `time` here. Sort them by it.")
+            raise ObliqError(
+                f"The {rows:,} rows are too many to put in the order of time here. Sort them by it or, if they are "
+                'independent, give `interval="robust"`.'
+            )
         parts = self.fold(_own_rows, joined)
         places, starts = places_by_code(np.concatenate([codes for codes, _ in parts]), len(last))
         columns = {name: np.concatenate([part[name] for _, part in parts]) for name in parts[0][1]}

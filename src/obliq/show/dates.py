@@ -1,7 +1,6 @@
 """Which axes are to be labelled as dates."""
 
 from obliq.data.sample import Sample
-from obliq.times import DATE_UNIT
 
 
 def date_axes(sample: Sample, x: str = "x") -> str:
@@ -9,4 +8,4 @@ def date_axes(sample: Sample, x: str = "x") -> str:
     variables = sample.variables
     scales = (variables.axes[x], variables.axes["y"]) if variables.axes else sample.scales
     columns = zip("xy", ("x" if x == "x1" else x, "y"), scales, strict=True)
-    return "".join(axis for axis, name, scale in columns if variables.is_noted_as(name, DATE_UNIT) and not scale.is_log)
+    return "".join(axis for axis, name, scale in columns if variables.holds_dates(name) and not scale.is_log)
