@@ -34,6 +34,10 @@ def table():
         row(text("B"), number(3), number(60), errors, more='table:visibility="filter" table:number-rows-repeated="2"'),
         row(text("B"), number(4), number(8.2), errors),
     ]
+    return sheet_of(rows)
+
+
+def sheet_of(rows):
     other = row(text("remark"), more='table:visibility="collapse"') * 5
     sheets = (
         f'<table:table table:name="a">{other}</table:table><table:table table:name="b">{"".join(rows)}</table:table>'
@@ -57,3 +61,10 @@ def test_errors_shown_as_percentages_are_not_taken_as_absolute(table):
         fit("x", "y", York(x_sd=0, y_sd="ey"), data=table)
     found = fit("x", "y", York(x_sd="ex", y_sd="ey", percent=True), data=table)
     assert found.slope_se == pytest.approx(fit([1, 2, 4], [2.1, 3.9, 8.2], York(x_sd=5, y_sd=5, percent=True)).slope_se)
+
+
+def test_times_and_durations_are_read_as_days():
+    written = {"PT08H30M00S": 8.5, "PT09H00M01.8S": 9.0005, "PT36H15M00S": 36.25, "P2DT45M": 48.75}
+    cells = (f'<table:table-cell office:value-type="time" office:time-value="{each}"/>' for each in written)
+    table = sheet_of([row(text("t"), text("y")), *(row(cell, number(y)) for y, cell in enumerate(cells))])
+    assert 24 * table.read(["t", "y"]).values[0] == pytest.approx(list(written.values()), rel=1e-12)

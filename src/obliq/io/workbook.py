@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from obliq.io.body import HEAD_CELLS, HEAD_ROWS, TAIL_ROWS, Batch
-from obliq.io.cells import FORMULA, Row, numeric_columns
+from obliq.io.cells import Row, numeric_columns
 from obliq.io.columns import choose_part, list_names
 from obliq.io.grid import Grid, is_in_head
 from obliq.io.options import Options
@@ -106,14 +106,15 @@ class Sheet(Grid):
         self._offset = min((column.absolute_index for column in sheet.available_columns()), default=0)
         """How many empty columns fastexcel has left off at the left."""
         columns = [_exact_text(*pair, self.options.decimal, epoch) for pair in zip(texts, numbers, strict=True)]
-        # To fastexcel a formula with no stored value is empty, so the sheet may go on past the cells that it gives.
-        formulas = sorted(self._appearance.formulas)
-        length = max([len(texts), *(row for _, row in formulas)])
+        # The sheet may go on past the cells that fastexcel gives.
+        unread = self._appearance.unread
+        length = max([len(texts), *(row for _, row in unread)])
         columns = [cells.extend_constant(None, length - len(cells)) for cells in columns]
-        for column, cells in groupby(formulas, lambda cell: cell[0] - self._offset):
+        for column, cells in groupby(sorted(unread), lambda cell: cell[0] - self._offset):
             columns += [pl.Series([None] * length, dtype=pl.String)] * (column + 1 - len(columns))
             if column >= 0:
-                columns[column] = columns[column].clone().scatter([row - 1 for _, row in cells], FORMULA)
+                found = {row - 1: unread[at, row] for at, row in cells}
+                columns[column] = columns[column].clone().scatter(list(found), list(found.values()))
         return pl.DataFrame(cells.alias(str(column)) for column, cells in enumerate(columns))
 
     def _batches(self, columns: Sequence[int], numbers: Sequence[int]) -> Iterator[Batch]:

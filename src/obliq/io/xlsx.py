@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from xml.etree import ElementTree
 
+from obliq.io.cells import FORMULA
 from obliq.io.ods import read_ods
 
 _CELL = rb"([A-Z]+)([0-9]+)"
@@ -29,8 +30,8 @@ class Appearance:
     hidden: list[int] = field(default_factory=list)
     merged: list[tuple[int, int, int]] = field(default_factory=list)
     """The column, first row and last row of each cell that is merged downwards."""
-    formulas: list[tuple[int, int]] = field(default_factory=list)
-    """The column and row of each that has no stored value."""
+    unread: dict[tuple[int, int], str] = field(default_factory=dict)
+    """By column and row, the text of cells that fastexcel gives as empty: formulas with no value, and times in ods."""
     is_known: bool = True
     """It is not for the binary formats, xls and xlsb."""
     _percent: dict[int, list[int]] = field(default_factory=dict)
@@ -49,8 +50,8 @@ def appearance_of(book: bytes, sheet: str) -> Appearance:
         if "content.xml" not in archive.namelist():
             return _read(archive, sheet)
         with archive.open("content.xml") as content:
-            hidden, merged, percent = read_ods(content, sheet)
-        return Appearance(hidden=hidden, merged=merged, _percent=percent)
+            hidden, merged, percent, times = read_ods(content, sheet)
+        return Appearance(hidden=hidden, merged=merged, unread=times, _percent=percent)
     return Appearance(is_known=False)
 
 
@@ -79,7 +80,7 @@ def _read(archive: zipfile.ZipFile, sheet: str) -> Appearance:
     for mark in re.finditer(rb"</f>(?:<v ?/>|<v></v>)?</c>", xml):
         tag = xml[(start := xml.rfind(b"<c ", 0, mark.start())) : xml.find(b">", start)]
         if b't="str"' not in tag:  # Or else the formula has given empty text.
-            found.formulas += [(_column(letters), int(row)) for letters, row in re.findall(b' r="' + _CELL, tag)]
+            found.unread |= {(_column(at), int(row)): FORMULA for at, row in re.findall(b' r="' + _CELL, tag)}
     return found
 
 
