@@ -98,3 +98,27 @@ def test_a_total_goes_with_a_label_and_is_asked_about_without(length, label):
             options = {"rows": str(refusal.value).split("rows='")[1].split("'")[0]}
         assert x_of(content, **options) == x.tolist()
         assert len(x_of(content, keep_all=True)) == length + 1
+
+
+SAMPLES = "id,x,y\nS1,12.3,18.2\nS2,25.1,37.0\nS3,73.1,108.6\nS4,54.5,81.4\n"
+
+
+@pytest.mark.parametrize(
+    "footer",
+    ["\nSlope,1.485,0.011\nIntercept,0.6,0.5", "Slope,1.485,0.011\nIntercept,0.6,0.5", "\nLOD,0.5,0.8", "\nSD,9,4"],
+)
+def test_results_under_the_table_raise_a_question(footer):
+    content = (SAMPLES + footer).encode()
+    with pytest.raises(ObliqError, match="labelled as a summary") as refusal:
+        x_of(content)
+    assert x_of(content, rows=str(refusal.value).split("'")[-2]) == [12.3, 25.1, 73.1, 54.5]
+
+
+@pytest.mark.parametrize("end", ["Slope,7,8", "\nS5,7,8", "\nQC,7,8", "\nSlope,5,9\nSlope,7,8", "\nSD,5,9\nTN,7,8"])
+def test_points_under_the_table_do_not(end):
+    assert x_of((SAMPLES + end).encode())[-1] == 7
+
+
+def test_settings_above_a_blank_line_are_no_part_of_the_header():
+    table = open_table(("Operator:,AB,Lot:\n\n" + SAMPLES).encode())
+    assert [table.heading(name) for name in "xy"] == ["x", "y"]

@@ -21,7 +21,7 @@ _WORDS = {
     "min": "min(?:imum)?",
     "max": "max(?:imum)?",
     "range": "range",
-    "other": "bias|slope|intercept|mode|geomean|iqr|summary|[+±-] ?[0-9.]+ ?sd|[0-9]+ ?% ?ci",
+    "other": "bias|slope|intercept|l?lo[dq]|mode|geomean|iqr|summary|[+±-] ?[0-9.]+ ?sd|[0-9]+ ?% ?ci",
 }
 """By the statistic that they name. Many are also names of things: SD is a state, and N an element."""
 _SCOPE = "grand|overall|column|group|batch|sample|sub|arithmetic|weighted|zwischen|gesamt|sous|sum"

@@ -134,6 +134,8 @@ class _Head:
         """The row with the names, all the rows of the header, and the first row under them."""
         rows, lines, start = self.rows, [header], header + 1
         while not is_given and self.is_wordy(above := self._above(lines[0])) and len(lines) < _MOST_HEADER_ROWS:
+            if above < lines[0] - 1 and rows[above][0].rstrip().endswith(":"):  # Such as "Operator:", set apart.
+                break
             lines.insert(0, above)
         for above in reversed(lines[:-1]):
             if not self.is_wordy(header) or not is_units(rows[header], rows[above], self.numeric):

@@ -20,7 +20,7 @@ from obliq.arrays import Floats
 from obliq.io.arithmetic import STATISTICS, Arithmetic, Totals
 from obliq.io.body import Body
 from obliq.io.cells import quoted
-from obliq.io.labels import is_footer_word, is_in_full, is_like
+from obliq.io.labels import is_footer_word, is_in_full, is_like, summary_word
 from obliq.io.marks import NO_LABEL, MarkedRow, MarkReader, Rows
 
 MOST_SEARCHED = 100_000
@@ -266,15 +266,18 @@ class _Search:
         for at, (row, (most, few)) in enumerate(zip(last, before, strict=True)):
             under = last[at + 1 :]
             is_category = self._failed[row.word] > 1 + 3 * self._agreed[row.word]
-            is_labelled = is_in_full(row.mark) and not is_category and not self._is_remark(row)
+            is_apart = at > 0 and row.line > last[at - 1].line + 1
+            # A short word may name a point, unless it is set apart from the points or comes with a line's intercept.
+            is_footer = is_apart or any(other.word == "intercept" for other in last[at : at + 2])
+            is_named = is_in_full(row.mark) or (is_footer and bool(summary_word(row.mark)))
+            is_labelled = is_named and not is_category and not self._is_remark(row)
             if is_labelled and all(other.name and is_footer_word(other.name) for other in under):
                 self._doubt(row, "is labelled as a summary, but does not sum up the rows above", row)
             elif (
                 agreeing[at].sum() >= 2
                 and self._arithmetic.is_beyond_chance(row.values, above := most + Totals.of(few), agreeing[at])
                 and (
-                    (at > 0 and row.line > last[at - 1].line + 1)
-                    or all(self._arithmetic.agreeing(other.values, above, STATISTICS).any() for other in under)
+                    is_apart or all(self._arithmetic.agreeing(other.values, above, STATISTICS).any() for other in under)
                 )
             ):
                 self._doubt(row, "holds the sums or means of the rows above, but is not labelled as a summary", row)
