@@ -123,7 +123,7 @@ class Summarised(Batch):
             return None
         if (rows := int(self._found.stack[:, 0].sum())) * _BYTES_TO_SORT_A_ROW > available_bytes():
             raise ObliqError(
-                f"The {rows:,} rows are too many to put in the order of time here. Sort them by it or, if they are "
+                f"The {rows:,} rows are too many to put in the order of `time` here. Sort them by it or, if they are "
                 'independent, give `interval="robust"`.'
             )
         parts = self.fold(_own_rows, joined)

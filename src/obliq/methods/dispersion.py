@@ -18,7 +18,7 @@ _LARGE_ERRORS = 0.1
 _NOT_RULED_OUT, _MATTERS = 2, 2.5
 HIDDEN_SCATTER_NOTE = (
     "The errors explain the scatter, but too few points carry the {} to rule out a real scatter that would make it "
-    "far less certain. The limits allow for that. If there can be none, ask for the `analytic` interval."
+    "far less certain. The limits allow for that. If there can be none, give `interval='analytic'`."
 )
 
 
