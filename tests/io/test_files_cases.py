@@ -278,6 +278,8 @@ SITES = pl.DataFrame(
         ("\"lot no\" = '007'", [0, 1, 4]),
         ("day >= '2024-01-04' or x in (1)", [0, 3, 4, 5]),
         ("run = 2 and x <> 3", [0, 1, 3, 4, 5]),
+        ("case when x > 3 then x <= 6 else x < 0 end or site = '1<2<3'", [3, 4, 5]),
+        ("(x > 3) = (x >= 4) and x <> 3", [0, 1, 3, 4, 5]),
     ],
 )
 def test_where(tmp_path, command, suffix, condition, rows):
@@ -292,6 +294,28 @@ def test_where(tmp_path, command, suffix, condition, rows):
     assert (found["n"], found["slope"]) == (len(rows), pytest.approx(np.polyfit(kept["x"], kept["y"], 1)[0]))
 
 
+@pytest.mark.parametrize("marks", [("TRUE", "FALSE"), ("True", "False"), ("true", "false"), (True, False)])
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_where_takes_true_and_false_in_any_case(tmp_path, marks, suffix):
+    frame = pl.DataFrame({"x": [1, 2, 3, 4, 5], "y": [2, 4, 5, 8, 9], "bad": [*marks, *marks, marks[1]]})
+    getattr(frame, f"write_{suffix}")(path := tmp_path / "a")
+    for condition in ("not bad", "bad <> true", "bad is not true", "bad = false", "bad = 'FALSE'", "bad != 'True'"):
+        assert open_table(path, where=condition).read(["x"]).values[0].tolist() == [2, 4, 5]
+
+
+def test_where_takes_a_missing_truth_as_no_answer():
+    content = b"x,y,bad\n1,2,TRUE\n2,4,NA\n3,5,FALSE\n4,8,\n"
+    assert open_table(content, where="not bad").read(["x"]).values[0].tolist() == [3]
+    assert open_table(content, where="bad is not true").read(["x"]).values[0].tolist() == [2, 3, 4]
+
+
+def test_where_takes_true_among_other_words_and_says_if_it_removes_nothing():
+    content = b"x,y,bad\n1,2,TRUE\n2,4,maybe\n3,5,FALSE\n4,8,FALSE\n"
+    for condition in ("bad <> true", "bad <> 'TRUE'"):
+        assert open_table(content, where=condition).read(["x"]).values[0].tolist() == [2, 3, 4]
+    assert "Left out none of the rows" in open_table(content, where="bad <> 'Maybe'").read(["x"]).notes[0]
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -299,6 +323,8 @@ def test_where(tmp_path, command, suffix, condition, rows):
         (["--where", "x +"], "Cannot apply"),
         (["--where", "x + 1"], "not true or false"),
         (["--where", "x > 100"], "No row"),
+        (["--where", "1 < x < 4"], "10 < x and x < 20"),
+        (["--where", "x > 0 and (1 <= abs(x) <= 4)"], "two comparisons in a row"),
         (["--rows", "9"], "8:40"),
         (["--rows", "50:"], "no rows"),
         (["--header", "0"], "counted from 1"),

@@ -24,7 +24,7 @@ from obliq.io.source import ENCODING_WAY_OUT, POLARS_ERRORS, Readable, Source, i
 from obliq.io.summaries import FoundSummaries, find_summaries
 from obliq.io.table import FileTable
 from obliq.io.typed import Typed, scan_parquet
-from obliq.io.where import columns_in, rows_where
+from obliq.io.where import are_truths, as_truths, columns_in, rows_where
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,9 @@ class SingleFile(FileTable):
                 found = [self._labels(self.find(name), batch) for name in labels]
                 seen = [note for each in numbers.values() for note in each.notes()]
                 seen += [body.note_on(commented, f"as {COMMENTED_OUT}")] if commented else []
-                seen += [f"Left out {filtered:,} of the rows by the condition {self.options.where}"] * bool(filtered)
+                if condition := self.options.where:
+                    count = f"{filtered:,}" if filtered else "none"
+                    seen.append(f"Left out {count} of the rows by the condition {condition}")
                 places = _Places(body, batch.lines)
                 limits = {each.name: each.sides for each in numbers.values() if each.sides is not None}
                 read = [*(values[each.name] for each in converters), *found]
@@ -177,8 +179,9 @@ class SingleFile(FileTable):
         condition = self.options.where
         keys = {name: matching_names(name, list(self._keys)) for name in (columns_in(condition) if condition else ())}
         own = {name: self.find(name) for name in keys if not keys[name] or matching_names(name, self._names)}
-        numeric = [name for name in own if self._holds_numbers(self._columns[own[name]])]
+        numeric = [name for name in own if self._holds_numbers(own[name])]
         converters = dict(zip(numeric, self.converters([own[name] for name in numeric]), strict=True)) if own else {}
+        truths = [name for name in own if are_truths(self._head_of(own[name]))]
         extra = [self._columns[name] for name in own.values()]
         wanted = list(dict.fromkeys([*columns, *extra])) or [0]
         for batch in self.body.batches(wanted, [column for column in floats if column not in extra], checked=checked):
@@ -186,6 +189,7 @@ class SingleFile(FileTable):
                 yield batch
                 continue
             values = {name: self._labels(own[name], batch) for name in own if name not in converters}
+            values |= {name: as_truths(values[name]) for name in truths}
             values |= {name: self._typed(converter, batch) for name, converter in converters.items()}
             for name in keys.keys() - own.keys():
                 key = pl.repeat(self._keys[keys[name][0]], len(batch.frame), dtype=pl.String, eager=True)
@@ -193,9 +197,13 @@ class SingleFile(FileTable):
             met = rows_where(condition, values)
             yield replace(batch.keeping(met, None if checked else "not chosen by the condition"), met=met)
 
-    def _holds_numbers(self, column: int) -> bool:
+    def _head_of(self, name: str) -> list[str]:
+        cells = (cell for row in self.body.head for cell in cells_at(row, [self._columns[name]]))
+        return [cell for cell in cells if cell not in self.options.na]
+
+    def _holds_numbers(self, name: str) -> bool:
         """Ids such as 007 and 12b make a column one of text."""
-        cells = [cell for row in self.body.head for cell in cells_at(row, [column]) if cell not in self.options.na]
+        column, cells = self._columns[name], self._head_of(name)
         are_ids = any(kind_of(cell) in (Kind.WORD, Kind.MISTYPED) or re.fullmatch("0[0-9]+", cell) for cell in cells)
         return column in self.body.numeric and column not in self.body.dated and not are_ids
 

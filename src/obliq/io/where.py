@@ -1,12 +1,13 @@
 """A condition in SQL chooses among the rows of a file."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
 from obliq.arrays import Mask
 from obliq.errors import ObliqError
+from obliq.io.cells import MISSING, whole
 
 _EXAMPLE = (
     """Write it as in SQL, with text in single quotes and names in double ones: "serum µg/L" > 5 and site = 'A'."""
@@ -16,6 +17,9 @@ _QUOTED = r"""(?<![\w&])('[^'\\]*'|"[^"\\]*")(?!['"])"""
 _INNOCENT = r"\bis\s+(not\s+)?distinct\s+from\b|\bextract\s*\(\s*(?!select\b)[a-z]+\s+from\b"
 # A number, such as 1.e5, needs no space after it.
 _FROM = r"(?a:(\b\d\w*|\.\w*|\b)from\b)"
+_TRUTH = "(?i:true|false)"
+_TEXT = "'[^']*'|\"[^\"]*\""
+_COMPARISON = "[<>=]+"
 
 
 def _refuse_other_tables(condition: str) -> None:
@@ -28,19 +32,50 @@ def _refuse_other_tables(condition: str) -> None:
         )
 
 
+def _refuse_chains(condition: str) -> None:
+    """SQL takes 10 < x < 20 for (10 < x) < 20, which always holds."""
+    rest, parts = f"({re.sub(_TEXT, ' ', condition)})", []
+    while inner := re.search(r"\(([^()]*)\)", rest):
+        parts += re.split(r"(?i),|\b(?:and|x?or|when|then|else)\b", inner[1])
+        rest = rest.replace(inner[0], " ")
+    if any(len(re.findall(_COMPARISON, part)) > 1 for part in parts):
+        raise ObliqError(
+            f"`where` {condition!r} has two comparisons in a row. Join them with AND or OR, as in 10 < x and x < 20."
+        )
+
+
 def columns_in(condition: str) -> list[str]:
     _refuse_other_tables(condition)
+    _refuse_chains(condition)
     try:
         return list(dict.fromkeys(pl.sql_expr(condition).meta.root_names()))
     except pl.exceptions.PolarsError as error:
         raise _refusal(condition, error) from None
 
 
+def are_truths(cells: Sequence[str]) -> bool:
+    filled = {cell for cell in cells if not re.fullmatch(MISSING, cell)}
+    return bool(filled) and all(re.fullmatch(_TRUTH, cell) for cell in filled)
+
+
+def as_truths(cells: pl.Series) -> pl.Series:
+    """Text such as TRUE and False as what it means, unless other words are among it."""
+    if cells.dtype != pl.String or not cells.str.contains(whole(f"{_TRUTH}|{MISSING}")).all():
+        return cells
+    return cells.str.to_lowercase().replace_strict({"true": True, "false": False}, default=None)
+
+
 def rows_where(condition: str, columns: Mapping[str, pl.Series]) -> Mask:
     """As in SQL, a row for which the condition has no answer is left out. It has been through `columns_in`."""
     frame = pl.DataFrame(dict(columns))
+    # Polars compares a truth with text as true or false, in lower case.
+    query = re.sub(_TEXT, lambda text: text[0].lower() if re.fullmatch(f"'{_TRUTH}'", text[0]) else text[0], condition)
+    words = pl.col(pl.String)
+    frame = frame.with_columns(
+        pl.when(words.str.contains(whole(_TRUTH))).then(words.str.to_lowercase()).otherwise(words)
+    )
     try:
-        met = frame.sql(f"select ({condition}\n) as met from self").to_series()
+        met = frame.sql(f"select ({query}\n) as met from self").to_series()
     except pl.exceptions.PolarsError as error:
         raise _refusal(condition, error) from None
     if met.dtype != pl.Boolean or not columns:
