@@ -15,6 +15,8 @@ def run() -> None:
     gc.set_threshold(500_000)
     # The command opens no window, and Matplotlib fails to load if a notebook's backend is named but not installed.
     os.environ.pop("MPLBACKEND", None)
+    # OpenBLAS's idle threads would otherwise spin for 2²⁸ cycles after it loads, on cores that others may need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     try:
         _postpone_numpy_tools()
         from obliq import uncompiled
