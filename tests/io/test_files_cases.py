@@ -323,6 +323,7 @@ def test_where_takes_true_among_other_words_and_says_if_it_removes_nothing():
         (["--where", "x +"], "Cannot apply"),
         (["--where", "x + 1"], "not true or false"),
         (["--where", "x > 100"], "No row"),
+        (["--where", "y > 4"], "Column 'y' is taken as text, since it holds 'lost'"),
         (["--where", "1 < x < 4"], "10 < x and x < 20"),
         (["--where", "x > 0 and (1 <= abs(x) <= 4)"], "two comparisons in a row"),
         (["--rows", "9"], "8:40"),

@@ -179,7 +179,8 @@ class SingleFile(FileTable):
         condition = self.options.where
         keys = {name: matching_names(name, list(self._keys)) for name in (columns_in(condition) if condition else ())}
         own = {name: self.find(name) for name in keys if not keys[name] or matching_names(name, self._names)}
-        numeric = [name for name in own if self._holds_numbers(own[name])]
+        odd = {name: self._first_id(own[name]) for name in own if self.has_values(own[name])}
+        numeric = [name for name in odd if odd[name] is None and self._columns[own[name]] not in self.body.dated]
         converters = dict(zip(numeric, self.converters([own[name] for name in numeric]), strict=True)) if own else {}
         truths = [name for name in own if are_truths(self._head_of(own[name]))]
         extra = [self._columns[name] for name in own.values()]
@@ -194,18 +195,17 @@ class SingleFile(FileTable):
             for name in keys.keys() - own.keys():
                 key = pl.repeat(self._keys[keys[name][0]], len(batch.frame), dtype=pl.String, eager=True)
                 values[name] = key.cast(pl.Int64) if key.str.contains("^(0|[1-9][0-9]{0,15})$").all() else key
-            met = rows_where(condition, values)
+            met = rows_where(condition, values, odd)
             yield replace(batch.keeping(met, None if checked else "not chosen by the condition"), met=met)
 
     def _head_of(self, name: str) -> list[str]:
         cells = (cell for row in self.body.head for cell in cells_at(row, [self._columns[name]]))
         return [cell for cell in cells if cell not in self.options.na]
 
-    def _holds_numbers(self, name: str) -> bool:
-        """Ids such as 007 and 12b make a column one of text."""
-        column, cells = self._columns[name], self._head_of(name)
-        are_ids = any(kind_of(cell) in (Kind.WORD, Kind.MISTYPED) or re.fullmatch("0[0-9]+", cell) for cell in cells)
-        return column in self.body.numeric and column not in self.body.dated and not are_ids
+    def _first_id(self, name: str) -> str | None:
+        """An id such as 007 or 12b makes a column of numbers one of text."""
+        cells = self._head_of(name)
+        return next((c for c in cells if kind_of(c) in (Kind.WORD, Kind.MISTYPED) or re.fullmatch("0[0-9]+", c)), None)
 
     def _typed(self, converter: Converter, batch: Batch) -> pl.Series:
         values = pl.Series(self._convert(converter, batch), nan_to_null=True)

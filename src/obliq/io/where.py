@@ -7,7 +7,7 @@ import polars as pl
 
 from obliq.arrays import Mask
 from obliq.errors import ObliqError
-from obliq.io.cells import MISSING, whole
+from obliq.io.cells import MISSING, quoted, whole
 
 _EXAMPLE = (
     """Write it as in SQL, with text in single quotes and names in double ones: "serum µg/L" > 5 and site = 'A'."""
@@ -65,8 +65,11 @@ def as_truths(cells: pl.Series) -> pl.Series:
     return cells.str.to_lowercase().replace_strict({"true": True, "false": False}, default=None)
 
 
-def rows_where(condition: str, columns: Mapping[str, pl.Series]) -> Mask:
-    """As in SQL, a row for which the condition has no answer is left out. It has been through `columns_in`."""
+def rows_where(condition: str, columns: Mapping[str, pl.Series], odd: Mapping[str, str | None]) -> Mask:
+    """As in SQL, a row for which the condition has no answer is left out. It has been through `columns_in`.
+
+    `odd` has, for a column of numbers that is taken as text, the cell that made it so.
+    """
     frame = pl.DataFrame(dict(columns))
     # Polars compares a truth with text as true or false, in lower case.
     query = re.sub(_TEXT, lambda text: text[0].lower() if re.fullmatch(f"'{_TRUTH}'", text[0]) else text[0], condition)
@@ -77,11 +80,16 @@ def rows_where(condition: str, columns: Mapping[str, pl.Series]) -> Mask:
     try:
         met = frame.sql(f"select ({query}\n) as met from self").to_series()
     except pl.exceptions.PolarsError as error:
-        raise _refusal(condition, error) from None
+        causes = (
+            f"Column {name!r} is taken as text, since it holds {quoted(cell)}. Correct that, or mark it with `na`. "
+            for name, cell in odd.items()
+            if cell
+        )
+        raise _refusal(condition, error, "".join(causes)) from None
     if met.dtype != pl.Boolean or not columns:
         raise ObliqError(f"`where` {condition!r} is not true or false for each row. {_EXAMPLE}")
     return met.fill_null(False).to_numpy()
 
 
-def _refusal(condition: str, error: Exception) -> ObliqError:
-    return ObliqError(f"Cannot apply `where` {condition!r}: {str(error).splitlines()[0]:.200}. {_EXAMPLE}")
+def _refusal(condition: str, error: Exception, cause: str = "") -> ObliqError:
+    return ObliqError(f"Cannot apply `where` {condition!r}: {str(error).splitlines()[0]:.200}. {cause}{_EXAMPLE}")
