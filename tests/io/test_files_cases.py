@@ -311,7 +311,7 @@ def test_where_takes_a_missing_truth_as_no_answer():
 
 def test_where_takes_true_among_other_words_and_says_if_it_removes_nothing():
     content = b"x,y,bad\n1,2,TRUE\n2,4,maybe\n3,5,FALSE\n4,8,FALSE\n"
-    for condition in ("bad <> true", "bad <> 'TRUE'"):
+    for condition in ("bad <> true", "bad <> 'TRUE'", "upper(bad) <> 'TRUE'", "bad not like 'TR%'"):
         assert open_table(content, where=condition).read(["x"]).values[0].tolist() == [2, 3, 4]
     assert "Left out none of the rows" in open_table(content, where="bad <> 'Maybe'").read(["x"]).notes[0]
 

@@ -65,18 +65,22 @@ def as_truths(cells: pl.Series) -> pl.Series:
     return cells.str.to_lowercase().replace_strict({"true": True, "false": False}, default=None)
 
 
+def _in_one_case(frame: pl.DataFrame, condition: str) -> tuple[pl.DataFrame, str]:
+    """Polars compares a truth with text as true or false, in lower case. Text that meets no truth stays as it is."""
+    if pl.Boolean not in frame.dtypes and not re.search(rf"\b{_TRUTH}\b", re.sub(_TEXT, " ", condition)):
+        return frame, condition
+    words = pl.col(pl.String)
+    lowered = pl.when(words.str.contains(whole(_TRUTH))).then(words.str.to_lowercase()).otherwise(words)
+    query = re.sub(_TEXT, lambda text: text[0].lower() if re.fullmatch(f"'{_TRUTH}'", text[0]) else text[0], condition)
+    return frame.with_columns(lowered), query
+
+
 def rows_where(condition: str, columns: Mapping[str, pl.Series], odd: Mapping[str, str | None]) -> Mask:
     """As in SQL, a row for which the condition has no answer is left out. It has been through `columns_in`.
 
     `odd` has, for a column of numbers that is taken as text, the cell that made it so.
     """
-    frame = pl.DataFrame(dict(columns))
-    # Polars compares a truth with text as true or false, in lower case.
-    query = re.sub(_TEXT, lambda text: text[0].lower() if re.fullmatch(f"'{_TRUTH}'", text[0]) else text[0], condition)
-    words = pl.col(pl.String)
-    frame = frame.with_columns(
-        pl.when(words.str.contains(whole(_TRUTH))).then(words.str.to_lowercase()).otherwise(words)
-    )
+    frame, query = _in_one_case(pl.DataFrame(dict(columns)), condition)
     try:
         met = frame.sql(f"select ({query}\n) as met from self").to_series()
     except pl.exceptions.PolarsError as error:
