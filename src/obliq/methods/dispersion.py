@@ -83,8 +83,8 @@ def rival_note(place: str, rival_chi2: float, chi2: float, shape: str) -> str:
 
 def underdispersed_note(mswd: float) -> str:
     return (
-        f"The errors are far too large for the scatter (MSWD {mswd:.3g}). They may be percentages (give "
-        "`percent=True`), or 2σ (give `sigma=2`). If they are only relative, fit y-on-x with `weights`."
+        f"The errors are far too large for the scatter (MSWD {mswd:.3g}). Check how they are meant: percentages "
+        "need `percent=True`, and 2σ errors `sigma=2`. If they are only relative, fit y-on-x with `weights`."
     )
 
 
